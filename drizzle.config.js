@@ -1,0 +1,6 @@
+export default {
+  dialect: 'postgresql',
+  schema: './libs/db/schema/*.ts',
+  out: './libs/db/migrations',
+  casing: 'snake_case',
+};

@@ -1,0 +1,15 @@
+const slow = process.env.TEST_SUITE === 'slow';
+
+export default {
+  roots: ['libs', 'services', 'tests'],
+  testMatch: slow ? ['**/*.slow.test.ts'] : ['**/*.test.ts', '!**/*.slow.test.ts'],
+  testTimeout: slow ? 240_000 : 90_000,
+  // Tests mostly wait on servers, so one worker a core beats jest's default of one less.
+  maxWorkers: '100%',
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: {
+    '^#(libs|services)/(.*)$': '<rootDir>/$1/$2.ts',
+    '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
+  },
+  transform: { '\\.ts$': ['ts-jest', { useESM: true, diagnostics: false }] },
+};

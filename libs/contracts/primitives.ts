@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { DURATION_PATTERN, durationMs } from './durations.js';
+
+export const MAX_EVENT_BYTES = 256 * 1024;
+export const MAX_BATCH_BYTES = 10 * 1024 * 1024;
+export const MAX_BATCH_ENTRIES = 1000;
+export const MAX_NESTING = 32;
+
+export const shortText = z.string().min(1).max(255);
+
+/** A caller's own id. An integer stands for its digits. */
+export const externalId = z
+  .union([shortText, z.int()], { error: 'must be text of 1 to 255 characters, or an integer below 2^53' })
+  .transform(String);
+
+/** An id that Belfry gave out, such as `evt_42`: a row number behind a prefix that names its kind. */
+export function prefixedId(prefix: string) {
+  const pattern = new RegExp(`^${prefix}_[1-9]\\d{0,14}$`);
+  const parse = (id: string) => (pattern.test(id) ? Number(id.slice(prefix.length + 1)) : undefined);
+  return {
+    format: (row: number) => `${prefix}_${row}`,
+    parse,
+    schema: z
+      .string()
+      .regex(pattern, `must be an id such as ${prefix}_42`)
+      .transform((id) => parse(id) ?? 0),
+  };
+}
+
+export const instant = z.iso
+  .datetime({ offset: true, error: 'must be an RFC 3339 time with an offset, such as 2027-03-01T09:00:00Z' })
+  .transform((text) => new Date(text))
+  .refine(
+    (date) => date.getUTCFullYear() >= 1900 && date.getUTCFullYear() <= 9999,
+    'must be in the years 1900 to 9999',
+  );
+
+/** An instant in an answer: always UTC. */
+export const utcInstant = z.string().meta({ format: 'date-time' });
+
+/** Kept as written, so that an answer repeats it; `durationMs` gives its length. */
+export function durationBetween(min: string, max: string) {
+  return z
+    .string({ error: 'must be a duration such as 500ms, 30s, 10m, 2h or 7d' })
+    .regex(DURATION_PATTERN, { error: 'must be a duration such as 500ms, 30s, 10m, 2h or 7d', abort: true })
+    .refine(
+      (text) => durationMs(text) >= durationMs(min) && durationMs(text) <= durationMs(max),
+      `must be from ${min} to ${max}`,
+    );
+}
+
+export const duration = durationBetween('0s', '3660d');
+
+const knownZones = new Set<string>();
+
+export function isTimeZone(name: string): boolean {
+  // Building a formatter takes tens of microseconds, which shows in a batch.
+  if (knownZones.has(name.toLowerCase())) return true;
+  if (!/^[a-z]/i.test(name)) return false;
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: name });
+  } catch {
+    return false;
+  }
+  knownZones.add(name.toLowerCase());
+  return true;
+}
+
+export const timeZone = z
+  .string()
+  .max(64)
+  .refine(isTimeZone, 'must be an IANA time zone such as Asia/Shanghai');
+
+export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).max(2048);
+
+export const jsonObject = z.record(z.string(), z.unknown());
+export type JsonObject = z.infer<typeof jsonObject>;
+
+export const queryFlag = z.stringbool();
+
+export const pageQuery = {
+  limit: z.coerce.number().int().min(1).max(500).default(50),
+  cursor: z.string().max(2048).optional(),
+};
+
+export const pageOf = <Item extends z.ZodType>(item: Item) =>
+  z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+
+export const idParams = z.object({ id: shortText });
+export const keyParams = z.object({ key: shortText });
+export const countAnswer = z.object({ count: z.int() });
