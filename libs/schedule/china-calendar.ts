@@ -1,0 +1,29 @@
+import { createRequire } from 'node:module';
+import { type CalendarData, type CalendarDay, WorkdayCalendar } from './workday-calendar.js';
+
+/** Dates to labels such as `Spring Festival,春节,4`. */
+type Labels = Record<string, string>;
+
+// The package's functions answer for the wrong day on a server west of UTC, so only its data is read.
+const { holidays, workdays } = createRequire(import.meta.url)('chinese-days/dist/chinese-days.json') as {
+  holidays: Labels;
+  workdays: Labels;
+};
+
+/** The data shortens 清明节, 端午节 and 中秋节; the government's notices, and so imported years, do not. */
+const nameIn = (label: string) => label.split(',')[1]?.replace(/^(清明|端午|中秋)$/, '$1节');
+
+const daysOf = (labels: Labels, isOffDay: boolean): CalendarDay[] =>
+  Object.entries(labels).map(([date, label]) => ({ date, isOffDay, name: nameIn(label) }));
+
+/** China's public holidays and make-up workdays, for laying imported years over. */
+export const CHINA_CALENDAR_DATA = {
+  weekend: ['sat', 'sun'],
+  days: [...daysOf(holidays, true), ...daysOf(workdays, false)],
+  // National Day shows that a whole year is there, and not only its New Year holiday.
+  knownYears: Object.keys(holidays)
+    .filter((date) => date.endsWith('-10-01'))
+    .map((date) => Number(date.slice(0, 4))),
+} satisfies CalendarData;
+
+export const CHINA_CALENDAR = new WorkdayCalendar(CHINA_CALENDAR_DATA);
