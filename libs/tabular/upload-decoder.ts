@@ -1,0 +1,100 @@
+import { isAscii } from 'node:buffer';
+import iconv from 'iconv-lite';
+import { encodingNamed, encodingOfHead, guessEncoding } from './encoding.js';
+
+const HEAD_BYTES = 1024;
+const SAMPLE_BYTES = 64 * 1024;
+
+/** Given no bytes, a decoder gives up what it still holds. */
+type Decode = (bytes?: Buffer) => string;
+
+function decoderFor(encoding: string): Decode {
+  // Node 20 decodes Windows-1252 as Latin-1, which loses the euro sign and curly quotes.
+  if (encoding === 'windows-1252') return (bytes) => (bytes ? iconv.decode(bytes, encoding) : '');
+  const decoder = new TextDecoder(encoding);
+  return (bytes) => decoder.decode(bytes, { stream: bytes !== undefined });
+}
+
+/**
+ * Turns bytes into text. ASCII reads the same in every candidate, so the choice waits for the first other byte,
+ * however late. It is made on a fixed stretch of the file, and so does not depend on how the bytes arrive.
+ */
+export class UploadDecoder {
+  /** Set when the encoding had to be told from the text itself. */
+  guessed: string | undefined;
+  private readonly named: string | undefined;
+  private decode: Decode | undefined;
+  private pastHead = false;
+  private held: Buffer[] = [];
+  private heldBytes = 0;
+  /** The ASCII just before the sample: the start of the word that holds the first accent. */
+  private lead = '';
+
+  constructor(encoding?: string) {
+    this.named = encoding === undefined ? undefined : encodingNamed(encoding);
+  }
+
+  write(bytes: Buffer): string {
+    if (this.decode) return this.decode(bytes);
+    if (this.pastHead && this.heldBytes === 0) return this.passAscii(bytes);
+    this.hold(bytes);
+    return this.settle(false);
+  }
+
+  end(): { text: string; midCharacter: boolean } {
+    const text = this.decode ? '' : this.settle(true);
+    return { text, midCharacter: Boolean(this.decode?.()) };
+  }
+
+  private hold(bytes: Buffer): void {
+    // Copied, because a source may reuse its buffer.
+    this.held.push(Buffer.from(bytes));
+    this.heldBytes += bytes.length;
+  }
+
+  private release(): Buffer {
+    const bytes = Buffer.concat(this.held);
+    this.held = [];
+    this.heldBytes = 0;
+    return bytes;
+  }
+
+  private passAscii(bytes: Buffer): string {
+    const end = isAscii(bytes) ? bytes.length : bytes.findIndex((byte) => byte > 0x7f);
+    if (end < bytes.length) this.hold(bytes.subarray(end));
+    const text = bytes.toString('latin1', 0, end);
+    this.lead = (this.lead + text.slice(-2)).slice(-2);
+    return text;
+  }
+
+  private settle(ended: boolean): string {
+    let text = '';
+    if (!this.pastHead) {
+      if (!ended && this.heldBytes < HEAD_BYTES) return '';
+      this.pastHead = true;
+      const bytes = this.release();
+      const encoding = encodingOfHead(bytes.subarray(0, HEAD_BYTES)) ?? this.named;
+      if (encoding) return this.start(encoding, bytes);
+      text = this.passAscii(bytes);
+    }
+    if (this.heldBytes === 0 || (!ended && this.heldBytes < SAMPLE_BYTES)) return text;
+    const bytes = this.release();
+    this.guessed = guessEncoding(Buffer.concat([Buffer.from(this.lead), sampleOf(bytes)]));
+    return text + this.start(this.guessed, bytes);
+  }
+
+  private start(encoding: string, bytes: Buffer): string {
+    this.decode = decoderFor(encoding);
+    return this.decode(bytes);
+  }
+}
+
+function sampleOf(bytes: Buffer): Buffer {
+  const sample = bytes.subarray(0, SAMPLE_BYTES);
+  // The last line may stop inside a character, so it has a say only when it is the only one.
+  const lastBreak = Math.max(sample.lastIndexOf(10), sample.lastIndexOf(13));
+  if (bytes.length < SAMPLE_BYTES) return sample;
+  if (lastBreak > 0) return sample.subarray(0, lastBreak);
+  const lastStart = sample.findLastIndex((byte) => byte < 0x80 || byte >= 0xc0);
+  return lastStart > 0 ? sample.subarray(0, lastStart) : sample;
+}
