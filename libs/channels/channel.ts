@@ -1,0 +1,58 @@
+import type { EventPayload } from '#libs/contracts/events';
+import type { JsonObject } from '#libs/contracts/primitives';
+import type { Format } from '#libs/templates/engines';
+
+/** A recipient as steps and templates see one. What is not known is absent; a guest has no id. */
+export interface Person {
+  id?: string;
+  name?: string;
+  email?: string;
+  phone?: string;
+  wecomId?: string;
+  locale?: string;
+  timezone?: string;
+  attributes: JsonObject;
+}
+
+export interface Device {
+  id: string;
+  provider: string;
+  token: string;
+  /** Which of several apps on one provider the token is for. */
+  app?: string | null;
+}
+
+export interface Address {
+  to: string;
+  /** Deliveries in one lane are served by the same providers, and share their outages. */
+  lane: string;
+  deviceId?: string;
+}
+
+export interface EventFacts extends EventPayload {
+  id: string;
+  type: string;
+  source: string | null;
+  createdAt: string;
+}
+
+/** Turns one of a step's templates into text. `field` names it in an error. */
+export type Fill = (field: string, template: string, format?: Format) => string;
+
+export interface Composition {
+  fill: Fill;
+  event: EventFacts;
+  person: Person | undefined;
+}
+
+/** What the pipeline must know about a channel, apart from how to reach its providers. */
+export interface Channel<Step, Content> {
+  /** Whether a step goes out for each recipient, once for the event, or for each but also with none. */
+  reach(step: Step): 'recipient' | 'event' | 'recipient-or-event';
+  addresses(step: Step, person: Person | undefined, devices: readonly Device[]): Address[];
+  /** Must pass every template through `fill`: that is also how they are checked when a workflow is saved. */
+  compose(step: Step, composition: Composition): Content;
+}
+
+export const fillOptional = (fill: Fill, field: string, template: string | undefined, format?: Format) =>
+  template === undefined ? undefined : fill(field, template, format);

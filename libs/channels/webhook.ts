@@ -1,0 +1,23 @@
+import type { Step } from '#libs/contracts/workflows';
+import type { Channel } from './channel.js';
+
+export interface WebhookContent {
+  type: string;
+  timestamp: string;
+  data: unknown;
+}
+
+export const webhook: Channel<Step<'webhook'>, WebhookContent> = {
+  reach: () => 'recipient-or-event',
+  addresses: ({ endpoint }) => [{ to: endpoint, lane: endpoint }],
+  compose: (_step, { event, person }) => ({
+    type: event.type,
+    timestamp: event.createdAt,
+    data: {
+      eventId: event.id,
+      userId: person?.id ?? null,
+      subject: event.subject ?? null,
+      data: event.data ?? {},
+    },
+  }),
+};

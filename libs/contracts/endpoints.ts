@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { httpUrl, idParams, pageOf, pageQuery, utcInstant } from './primitives.js';
+import { defineRoute } from './route.js';
+
+export const endpointInput = z.strictObject({
+  url: httpUrl.refine(
+    (url) => !/^[^/]*\/\/[^/?#]*@/.test(url),
+    'must not hold a user name or password; requests are signed instead',
+  ),
+  secret: z
+    .string()
+    .regex(/^whsec_[A-Za-z0-9+/]{32,88}={0,2}$/, 'must be whsec_ followed by 24 to 64 bytes in base64')
+    .optional()
+    .describe('Generated for a new endpoint, and kept for an existing one, when left out.'),
+});
+export type EndpointInput = z.output<typeof endpointInput>;
+
+export const endpointView = z
+  .object({
+    id: z.string(),
+    url: z.string(),
+    disabled: z.boolean().describe('It answered 410. Saving it again enables it.'),
+    updatedAt: utcInstant,
+  })
+  .meta({ id: 'Endpoint' });
+export type EndpointView = z.infer<typeof endpointView>;
+
+const endpoint = {
+  service: 'ingest',
+  access: ['admin'],
+  path: '/v1/endpoints/{id}',
+  params: idParams,
+} as const;
+
+export const endpointRoutes = {
+  putEndpoint: defineRoute({
+    ...endpoint,
+    method: 'PUT',
+    summary: 'Register a webhook receiver; only this answer shows its secret',
+    body: endpointInput,
+    response: endpointView.extend({ secret: z.string() }),
+  }),
+  getEndpoint: defineRoute({
+    ...endpoint,
+    method: 'GET',
+    summary: 'Get an endpoint',
+    response: endpointView,
+  }),
+  deleteEndpoint: defineRoute({ ...endpoint, method: 'DELETE', summary: 'Remove an endpoint' }),
+  listEndpoints: defineRoute({
+    service: 'ingest',
+    access: ['admin'],
+    method: 'GET',
+    path: '/v1/endpoints',
+    summary: 'List endpoints in id order',
+    query: z.strictObject(pageQuery),
+    response: pageOf(endpointView),
+  }),
+};

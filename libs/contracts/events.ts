@@ -1,0 +1,197 @@
+import { z } from 'zod';
+import {
+  externalId,
+  idParams,
+  instant,
+  jsonObject,
+  pageOf,
+  pageQuery,
+  prefixedId,
+  shortText,
+  utcInstant,
+} from './primitives.js';
+import { defineRoute } from './route.js';
+import { profileFields } from './users.js';
+
+export const eventIds = prefixedId('evt');
+export const MAX_RECIPIENTS = 1000;
+
+export const eventType = shortText.regex(/^[^\s*]+$/, 'must not contain spaces or *');
+
+const inlineRecipient = z
+  .strictObject({ id: externalId.optional(), ...profileFields })
+  .refine(
+    ({ id, email, phone, wecomId }) => id ?? email ?? phone ?? wecomId,
+    'needs an id, email, phone or wecomId',
+  );
+
+export const recipient = z.union([externalId, inlineRecipient], {
+  error: 'must be a user id of 1 to 255 characters, or an object with an id or an address',
+});
+export type Recipient = z.output<typeof recipient>;
+
+// The length is checked first, so that a huge list is refused without reading its entries.
+export const recipients = z.preprocess((list, context) => {
+  if (Array.isArray(list) && list.length > MAX_RECIPIENTS)
+    context.addIssue(`must have at most ${MAX_RECIPIENTS} entries`);
+  return list;
+}, z.array(recipient).max(MAX_RECIPIENTS));
+
+export const actor = z.looseObject({ id: externalId.optional(), name: z.string().nullish() });
+
+export const subject = z.looseObject({
+  type: shortText.optional(),
+  id: externalId.optional(),
+  title: z.string().nullish(),
+  url: z.string().max(2048).nullish(),
+});
+
+export const eventInput = z
+  .strictObject({
+    type: eventType,
+    source: shortText.nullish(),
+    idempotencyKey: externalId.nullish(),
+    recipients: recipients.nullish(),
+    actor: actor.nullish(),
+    subject: subject.nullish(),
+    data: jsonObject.nullish(),
+    secrets: jsonObject
+      .nullish()
+      .describe('Reaches templates only. Stored encrypted, and erased when the event is done.'),
+    sendAt: instant.nullish(),
+    expiresAt: instant.nullish(),
+    cancelKey: externalId.nullish(),
+  })
+  .refine(({ sendAt, expiresAt }) => !sendAt || !expiresAt || sendAt < expiresAt, {
+    path: ['expiresAt'],
+    error: 'must be after sendAt',
+  });
+export type EventInput = z.output<typeof eventInput>;
+
+/** The part of an event that templates and conditions read. */
+export interface EventPayload {
+  actor?: z.output<typeof actor>;
+  subject?: z.output<typeof subject>;
+  data?: unknown;
+  /** Further variables that Belfry's own events give to templates, such as `reminder`. */
+  variables?: Record<string, unknown>;
+}
+
+export const eventReceipt = z
+  .object({ id: z.string(), duplicate: z.boolean(), warnings: z.array(z.string()) })
+  .meta({ id: 'EventReceipt' });
+export type EventReceipt = z.infer<typeof eventReceipt>;
+
+export const ROUTING_OUTCOMES = [
+  'routed',
+  'no_workflow',
+  'condition_false',
+  'no_recipients',
+  'cancelled',
+  'error',
+] as const;
+export type RoutingOutcome = (typeof ROUTING_OUTCOMES)[number];
+
+export const eventView = z
+  .object({
+    id: z.string(),
+    type: z.string(),
+    source: z.string().nullable(),
+    idempotencyKey: z.string().nullable(),
+    recipients: z.array(z.unknown()).nullable(),
+    actor: jsonObject.nullable(),
+    subject: jsonObject.nullable(),
+    data: z.unknown(),
+    sendAt: utcInstant.nullable(),
+    expiresAt: utcInstant.nullable(),
+    cancelKey: z.string().nullable(),
+    cancelledAt: utcInstant.nullable(),
+    traceId: z.string(),
+    createdAt: utcInstant,
+  })
+  .meta({ id: 'Event' });
+export type EventView = z.infer<typeof eventView>;
+
+export const eventReport = eventView.extend({
+  status: z.enum(['scheduled', 'accepted', 'sending', 'done', 'cancelled']),
+  routing: z.array(
+    z.object({
+      workflow: z.string().nullable(),
+      version: z.int().nullable(),
+      outcome: z.enum(ROUTING_OUTCOMES),
+      detail: z.string().nullable(),
+    }),
+  ),
+  progress: z.object({ total: z.int(), finished: z.int() }),
+  counts: z.record(z.string(), z.int()).describe('Deliveries by state. A state with none is left out.'),
+});
+export type EventReport = z.infer<typeof eventReport>;
+
+export const eventFilter = z.strictObject({
+  ...pageQuery,
+  recipient: shortText.optional(),
+  subjectId: shortText.optional(),
+  type: shortText.optional(),
+  source: shortText.optional(),
+  idempotencyKey: shortText.optional(),
+  traceId: shortText.optional(),
+});
+
+export const cancelRequest = z
+  .strictObject({
+    id: eventIds.schema.optional(),
+    cancelKey: externalId.optional(),
+    source: shortText.optional(),
+  })
+  .refine(
+    ({ id, cancelKey }) => (id === undefined) !== (cancelKey === undefined),
+    'give either id or cancelKey',
+  )
+  .refine(({ source, cancelKey }) => !source || cancelKey, {
+    path: ['source'],
+    error: 'goes only with cancelKey',
+  });
+
+const publishing = { service: 'ingest', access: ['publish'], method: 'POST' } as const;
+const lookUp = { service: 'ingest', access: ['operate'], method: 'GET' } as const;
+
+export const eventRoutes = {
+  publishEvent: defineRoute({
+    ...publishing,
+    path: '/v1/events',
+    summary: 'Publish an event, as JSON or as CloudEvents (structured, binary or batch)',
+    body: eventInput,
+    reads: ['application/json', 'application/cloudevents+json', 'application/cloudevents-batch+json'],
+    response: z.union([eventReceipt, z.object({ results: z.array(z.unknown()) })]),
+    status: 202,
+  }),
+  publishEvents: defineRoute({
+    ...publishing,
+    path: '/v1/events/batch',
+    summary: 'Publish many events',
+    batch: { field: 'events', entry: eventInput },
+    response: eventReceipt,
+  }),
+  cancelEvents: defineRoute({
+    ...publishing,
+    access: ['publish', 'operate'],
+    path: '/v1/events/cancel',
+    summary: 'Stop all that is unsent',
+    body: cancelRequest,
+    response: z.object({ events: z.int(), deliveries: z.int() }),
+  }),
+  listEvents: defineRoute({
+    ...lookUp,
+    path: '/v1/events',
+    summary: 'Find events, newest first',
+    query: eventFilter,
+    response: pageOf(eventView),
+  }),
+  getEvent: defineRoute({
+    ...lookUp,
+    path: '/v1/events/{id}',
+    summary: 'Get an event, its routing and its progress',
+    params: idParams,
+    response: eventReport,
+  }),
+};

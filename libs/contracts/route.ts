@@ -1,0 +1,48 @@
+import type { z } from 'zod';
+
+export const SCOPES = ['publish', 'broadcast', 'users', 'operate', 'admin'] as const;
+export type Scope = (typeof SCOPES)[number];
+
+export const SERVICE_NAMES = [
+  'ingest',
+  'directory',
+  'scheduler',
+  'inbox',
+  'email-worker',
+  'push-worker',
+  'sms-worker',
+  'wecom-worker',
+  'webhook-worker',
+  'console',
+] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+
+/**
+ * Who may call a route: a key with any of these scopes (`admin` always may), a user's token,
+ * or anyone, in which case the handler does whatever checking there is.
+ */
+export type Access = readonly Scope[] | 'user' | 'public';
+
+/** One declaration gives a route its validation, its handler's types and its OpenAPI entry. */
+export interface Route {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** With parameters in braces: `/v1/users/{id}`. */
+  path: string;
+  service: ServiceName;
+  access: Access;
+  summary: string;
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  /** In place of `body`: `{<field>: [entry, ...]}`, each entry accepted or refused by itself. */
+  batch?: { field: string; entry: z.ZodType };
+  /** Media types that the handler reads from the request itself; `body` then only documents the JSON form. */
+  reads?: readonly string[];
+  /** For a batch, the answer to one entry. Without it or `writes`, the route answers 204. */
+  response?: z.ZodType;
+  /** The media type that the handler writes to the response itself. */
+  writes?: string;
+  status?: 200 | 201 | 202;
+}
+
+export const defineRoute = <const Declared extends Route>(route: Declared) => route;

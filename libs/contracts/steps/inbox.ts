@@ -1,0 +1,3 @@
+import { channelStep, template } from './common.js';
+
+export const inboxStep = channelStep('inbox', { title: template.min(1), body: template.optional() });

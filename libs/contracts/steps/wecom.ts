@@ -1,0 +1,3 @@
+import { channelStep, template } from './common.js';
+
+export const wecomStep = channelStep('wecom', { body: template.min(1) });

@@ -1,0 +1,112 @@
+import { parsePhoneNumberFromString } from 'libphonenumber-js';
+import { z } from 'zod';
+import {
+  externalId,
+  idParams,
+  instant,
+  jsonObject,
+  pageOf,
+  pageQuery,
+  shortText,
+  timeZone,
+  utcInstant,
+} from './primitives.js';
+import { defineRoute } from './route.js';
+
+// One mailbox and nothing else: no name, list or comment that could add a recipient.
+const MAILBOX = /^[^\s\p{Cc}@,;:<>()[\]\\"]+@[^\s\p{Cc}@,;:<>()[\]\\"]+$/u;
+export const emailAddress = z.string().trim().max(254).regex(MAILBOX, 'must be one email address');
+
+export const phoneNumber = z
+  .string()
+  .max(64)
+  .transform((text, context) => {
+    const number = parsePhoneNumberFromString(text);
+    if (number?.isPossible()) return number.number as string;
+    context.addIssue('must be a phone number with its country code, such as +14155550123');
+    return z.NEVER;
+  });
+
+export const locale = z
+  .string()
+  .max(35)
+  .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language tag such as zh-CN')
+  .transform((tag) => tag.replaceAll('_', '-'));
+
+// WeCom reads `@all` as everyone and `|` as a separator.
+export const wecomId = z
+  .string()
+  .max(64)
+  .regex(/^(?!@all$)[^|\s]+$/i, 'must be one WeCom member id');
+
+export const profileFields = {
+  name: z.string().max(255).nullish(),
+  email: emailAddress.nullish(),
+  phone: phoneNumber.nullish(),
+  wecomId: wecomId.nullish(),
+  locale: locale.nullish(),
+  timezone: timeZone.nullish(),
+  attributes: jsonObject.nullish(),
+};
+export type Profile = z.output<z.ZodObject<typeof profileFields>>;
+
+export const userPatch = z.strictObject({
+  ...profileFields,
+  createdAt: instant.optional(),
+  lastActiveAt: instant.nullish(),
+});
+export type UserPatch = z.output<typeof userPatch>;
+
+export const userView = z
+  .object({
+    id: z.string(),
+    name: z.string().nullable(),
+    email: z.string().nullable(),
+    phone: z.string().nullable(),
+    wecomId: z.string().nullable(),
+    locale: z.string().nullable(),
+    timezone: z.string().nullable(),
+    attributes: jsonObject,
+    createdAt: utcInstant,
+    updatedAt: utcInstant,
+    lastActiveAt: utcInstant.nullable(),
+  })
+  .meta({ id: 'User' });
+export type UserView = z.infer<typeof userView>;
+
+const directory = { service: 'directory', access: ['users'] } as const;
+const lookUp = { service: 'directory', access: ['users', 'operate'], method: 'GET' } as const;
+
+export const userRoutes = {
+  putUsers: defineRoute({
+    ...directory,
+    method: 'POST',
+    path: '/v1/users/batch',
+    summary: 'Create or change many users',
+    batch: { field: 'users', entry: userPatch.extend({ id: externalId }) },
+    response: userView,
+  }),
+  putUser: defineRoute({
+    ...directory,
+    method: 'PUT',
+    path: '/v1/users/{id}',
+    summary: 'Create a user, or merge fields into one; null clears a field',
+    params: idParams,
+    body: userPatch,
+    response: userView,
+  }),
+  getUser: defineRoute({
+    ...lookUp,
+    path: '/v1/users/{id}',
+    summary: 'Get a user',
+    params: idParams,
+    response: userView,
+  }),
+  listUsers: defineRoute({
+    ...lookUp,
+    path: '/v1/users',
+    summary: 'List users in id order',
+    query: z.strictObject({ ...pageQuery, email: shortText.optional(), phone: phoneNumber.optional() }),
+    response: pageOf(userView),
+  }),
+};

@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import { CHANNELS, type ChannelName, PRIORITIES } from './channels.js';
+import { eventInput, eventType } from './events.js';
+import { jsonObject, keyParams, pageOf, pageQuery, shortText, utcInstant } from './primitives.js';
+import { defineRoute } from './route.js';
+import { condition } from './steps/common.js';
+import { emailStep } from './steps/email.js';
+import { inboxStep } from './steps/inbox.js';
+import { pushStep } from './steps/push.js';
+import { smsStep } from './steps/sms.js';
+import { webhookStep } from './steps/webhook.js';
+import { wecomStep } from './steps/wecom.js';
+
+const step = z.discriminatedUnion(
+  'channel',
+  [emailStep, pushStep, smsStep, wecomStep, webhookStep, inboxStep],
+  {
+    error: `must be one of ${CHANNELS.join(', ')}`,
+  },
+);
+export type Step<Channel extends ChannelName = ChannelName> = Extract<
+  z.output<typeof step>,
+  { channel: Channel }
+>;
+export const stepId = (step: Step) => step.id ?? step.channel;
+
+const typePattern = shortText.regex(
+  /^([^\s*]+|([^\s*]+\.)?\*)$/,
+  'must be an event type, or a prefix such as order.*',
+);
+
+export const workflowDefinition = z
+  .strictObject({
+    description: z.string().max(2000).optional(),
+    on: z.union([typePattern, z.array(typePattern).min(1).max(100)], {
+      error: 'must be an event type or a list of them',
+    }),
+    category: shortText,
+    priority: z.enum(PRIORITIES).default('normal'),
+    recipients: z
+      .string()
+      .regex(/^(data|actor|subject)(\.[^.\s{}]+)*$/, 'must be a path such as data.buyerId')
+      .max(255)
+      .optional(),
+    when: condition.optional(),
+    steps: z.array(step).min(1).max(20),
+  })
+  .superRefine(({ steps }, context) => {
+    const ids = steps.map(stepId);
+    ids.forEach((id, index) => {
+      if (ids.indexOf(id) === index) return;
+      const message = `"${id}" names an earlier step too; give each step its own id`;
+      context.addIssue({ code: 'custom', path: ['steps', index, 'id'], message });
+    });
+  });
+export type WorkflowDefinition = z.output<typeof workflowDefinition>;
+
+export const workflowView = z.looseObject({ key: z.string(), version: z.int(), updatedAt: utcInstant }).meta({
+  id: 'Workflow',
+  description: 'The definition as it was saved, with its defaults filled in.',
+});
+
+const preview = z.object({
+  workflow: z.string(),
+  version: z.int(),
+  matches: z.boolean().describe("Whether the workflow's `on` and `when` accept the sample."),
+  steps: z.array(
+    z.object({
+      id: z.string(),
+      channel: z.string(),
+      matches: z.boolean(),
+      content: jsonObject.nullable(),
+      error: z.string().nullable(),
+    }),
+  ),
+});
+export type WorkflowPreview = z.infer<typeof preview>;
+
+export const previewSample = z.strictObject({ ...eventInput.shape, type: eventType.optional() });
+
+const workflow = {
+  service: 'ingest',
+  access: ['admin'],
+  path: '/v1/workflows/{key}',
+  params: keyParams,
+} as const;
+const lookUp = { ...workflow, access: ['operate'], method: 'GET' } as const;
+
+export const workflowRoutes = {
+  putWorkflow: defineRoute({
+    ...workflow,
+    method: 'PUT',
+    summary: 'Save a workflow; each change is a new version',
+    body: workflowDefinition,
+    response: workflowView,
+  }),
+  getWorkflow: defineRoute({ ...lookUp, summary: "Get a workflow's newest version", response: workflowView }),
+  deleteWorkflow: defineRoute({
+    ...workflow,
+    method: 'DELETE',
+    summary: 'Stop routing events to a workflow',
+  }),
+  listWorkflows: defineRoute({
+    ...lookUp,
+    path: '/v1/workflows',
+    params: undefined,
+    summary: 'List workflows in key order',
+    query: z.strictObject(pageQuery),
+    response: pageOf(workflowView),
+  }),
+  listWorkflowVersions: defineRoute({
+    ...lookUp,
+    path: '/v1/workflows/{key}/versions',
+    summary: "List a workflow's versions, newest first",
+    query: z.strictObject(pageQuery),
+    response: pageOf(workflowView),
+  }),
+  previewWorkflow: defineRoute({
+    ...workflow,
+    access: ['operate'],
+    method: 'POST',
+    path: '/v1/workflows/{key}/preview',
+    summary: 'Render a sample event for its first recipient, without sending',
+    body: previewSample,
+    response: preview,
+  }),
+};

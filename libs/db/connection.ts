@@ -1,0 +1,31 @@
+import type { PgPool } from 'bullmq';
+import pg from 'pg';
+
+export interface Queryable {
+  query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+}
+
+export interface ConnectionPool extends Queryable {
+  connect(): Promise<Queryable & { release(broken?: boolean): void }>;
+}
+
+/** PostgreSQL, as a server or embedded. Nothing above this interface knows which. */
+export interface Engine {
+  pool: ConnectionPool;
+  /** Kept free of bulk work, for urgent messages and for lease renewals. */
+  urgentPool: ConnectionPool;
+  /** Sessions that no pooler shares: for migrations, `LISTEN` and BullMQ's PostgreSQL backend. */
+  directPool: PgPool;
+  close(): Promise<void>;
+}
+
+const INT8_ARRAY = 1016;
+const parseNumbers = (text: string) => JSON.parse(`[${text.slice(1, -1)}]`) as unknown;
+
+/** Row ids and counts stay far below 2^53, so `bigint` is read as a number. */
+export const rowTypes: pg.CustomTypesConfig = {
+  getTypeParser: (oid: number) => {
+    if (oid === Number(pg.types.builtins.INT8)) return Number;
+    return oid === INT8_ARRAY ? parseNumbers : (pg.types.getTypeParser(oid) as (text: string) => unknown);
+  },
+};

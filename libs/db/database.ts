@@ -1,0 +1,154 @@
+import { type SQL, sql } from 'drizzle-orm';
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
+import { PgDialect } from 'drizzle-orm/pg-core';
+import type { Pool } from 'pg';
+import { sleep } from '#libs/runtime/waiting';
+import type { ConnectionPool, Queryable } from './connection.js';
+import { isDeadlock } from './faults.js';
+
+/** The database, or an open transaction on it. */
+export interface Db {
+  /** Runs SQL whose locking or plan matters. Rows come back under the names that it gives its columns. */
+  query<Row = never>(statement: SQL): Promise<Row[]>;
+  /** The query builder, for ordinary work. */
+  readonly orm: NodePgDatabase;
+  /**
+   * Commits the work as one, running it again after a deadlock. Inside a transaction it joins that one.
+   * The work must use only `tx`: the embedded engine has one connection, and anything else would wait for ever.
+   */
+  transaction<Result>(work: (tx: Db) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
+  /** Runs once the surrounding transaction has committed, or at once if there is none. */
+  afterCommit(action: () => void): void;
+  /** Publishes a wake-up signal to every process, after the commit. */
+  announce(topic: string, payload?: string): void;
+}
+
+type Publish = (topic: string, payload?: string) => void;
+
+interface TransactionOptions {
+  /** False for bookkeeping that recovery would redo, which then need not wait for the disk. */
+  durable?: boolean;
+}
+
+const MAX_DEADLOCK_RETRIES = 5;
+const dialect = new PgDialect({ casing: 'snake_case' });
+
+// Set for each transaction, because a pooler shares sessions between clients.
+const BEGIN = `begin; set local statement_timeout = '30s'; set local lock_timeout = '10s'; set local jit = off`;
+
+function run<Row>(connection: Queryable, statement: SQL): Promise<Row[]> {
+  const { sql: text, params } = dialect.sqlToQuery(statement);
+  return connection.query(text, params).then(({ rows }) => rows as Row[]);
+}
+
+const builderOn = (connection: Queryable) => drizzle({ client: connection as Pool, casing: 'snake_case' });
+
+async function retryingDeadlocks<Result>(work: () => Promise<Result>): Promise<Result> {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isDeadlock(error) || retries === MAX_DEADLOCK_RETRIES) throw error;
+      await sleep(Math.random() * 20 * 2 ** retries);
+    }
+  }
+}
+
+class Transaction implements Db {
+  readonly committed: (() => void)[] = [];
+  private builder?: NodePgDatabase;
+
+  constructor(
+    private readonly connection: Queryable,
+    private readonly publish: Publish,
+  ) {}
+
+  get orm() {
+    return (this.builder ??= builderOn(this.connection));
+  }
+
+  query<Row>(statement: SQL) {
+    return run<Row>(this.connection, statement);
+  }
+
+  transaction<Result>(work: (tx: Db) => Promise<Result>): Promise<Result> {
+    return work(this);
+  }
+
+  afterCommit(action: () => void) {
+    this.committed.push(action);
+  }
+
+  announce(topic: string, payload?: string) {
+    this.afterCommit(() => this.publish(topic, payload));
+  }
+}
+
+export class Database implements Db {
+  readonly orm: NodePgDatabase;
+
+  /** @param idleLimitMs How long a frozen process may hold a transaction's locks. */
+  constructor(
+    private readonly pool: ConnectionPool,
+    readonly announce: Publish,
+    private readonly idleLimitMs?: number,
+  ) {
+    this.orm = builderOn(pool);
+  }
+
+  query<Row>(statement: SQL) {
+    return retryingDeadlocks(() => run<Row>(this.pool, statement));
+  }
+
+  transaction<Result>(work: (tx: Db) => Promise<Result>, { durable = true }: TransactionOptions = {}) {
+    const idleLimit = this.idleLimitMs
+      ? `; set local idle_in_transaction_session_timeout = ${this.idleLimitMs}`
+      : '';
+    const begin = `${BEGIN}${idleLimit}${durable ? '' : '; set local synchronous_commit = off'}`;
+    return retryingDeadlocks(async () => {
+      const connection = await this.pool.connect();
+      const tx = new Transaction(connection, this.announce);
+      let result: Result;
+      let broken = false;
+      try {
+        await connection.query(begin);
+        result = await work(tx);
+        await connection.query('commit');
+      } catch (error) {
+        await connection.query('rollback').catch(() => (broken = true));
+        throw error;
+      } finally {
+        connection.release(broken);
+      }
+      for (const action of tx.committed) action();
+      return result;
+    });
+  }
+
+  afterCommit(action: () => void) {
+    action();
+  }
+}
+
+/** A list as one parameter, however long: `id = any(${bigints(ids)})`. */
+export const bigints = (ids: readonly number[]) => sql`${`{${ids.join()}}`}::bigint[]`;
+export const texts = (values: readonly (string | null)[]) => sql`${sql.param(values)}::text[]`;
+
+/** Rows as one parameter, for `json_to_recordset`. */
+export const jsonRows = (rows: readonly object[]) => sql`${JSON.stringify(rows)}::json`;
+
+/** A time as epoch milliseconds, which is quicker to read than a `Date`. */
+export const epochMs = (time: SQL) => sql`(date_part('epoch', ${time}) * 1000)`;
+
+/** Ids for rows about to be inserted, in rising order. */
+export async function reserveIds(db: Db, table: string, count: number): Promise<number[]> {
+  const [row] = await db.query<{ ids: number[] }>(
+    sql`select json_agg(nextval(${`${table}_id_seq`}::regclass)) as ids from generate_series(1, ${count}::int)`,
+  );
+  return row?.ids ?? [];
+}
+
+/** Takes a named lock until the transaction ends. */
+export async function lockUntilCommit(tx: Db, name: string): Promise<void> {
+  await tx.query(sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`);
+}

@@ -1,0 +1,17 @@
+import { errorCode, errorMessage } from '#libs/runtime/errors';
+
+export const isDeadlock = (error: unknown) => errorCode(error) === '40P01';
+
+/** PostgreSQL refused a value or a row: trying the same data again cannot help. */
+export const isDataError = (error: unknown) => /^(2[123]|54)[\dA-Z]{3}$/.test(errorCode(error) ?? '');
+
+// Connection, rollback, resource and operator faults; lock and idle timeouts; a standby; and the network's own.
+const OUTAGE_CODE =
+  /^((08|40|53|57|58)[\dA-Z]{3}|55P03|25P03|25006|E(CONN\w+|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)UNREACH|NOENT))$/;
+// `pg` gives its own connection errors no code.
+const OUTAGE_MESSAGE =
+  /^(Connection terminated|Client (has encountered|was closed)|timeout exceeded when trying|timeout expired|Query read timeout|Cannot use a pool after)/;
+
+/** The database could not be reached or was too busy. The work is not at fault. */
+export const isOutage = (error: unknown) =>
+  OUTAGE_CODE.test(errorCode(error) ?? '') || OUTAGE_MESSAGE.test(errorMessage(error));

@@ -1,0 +1,29 @@
+import { sql } from 'drizzle-orm';
+import { index, jsonb, pgTable, text } from 'drizzle-orm/pg-core';
+import type { JsonObject } from '#libs/contracts/primitives';
+import { code, instant, instantNow } from '../columns.js';
+
+export const users = pgTable(
+  'users',
+  {
+    id: code().primaryKey(),
+    name: text(),
+    email: code(),
+    phone: code(),
+    wecomId: code(),
+    locale: text(),
+    timezone: text(),
+    attributes: jsonb().notNull().default({}).$type<JsonObject>(),
+    createdAt: instantNow(),
+    updatedAt: instantNow(),
+    lastActiveAt: instant(),
+  },
+  (table) => [
+    index('users_by_email')
+      .on(sql`lower(${table.email})`)
+      .where(sql`email is not null`),
+    index('users_by_phone')
+      .on(table.phone)
+      .where(sql`phone is not null`),
+  ],
+);

@@ -1,0 +1,46 @@
+import pg from 'pg';
+import { type Logger, throttledWarning } from '#libs/runtime/logger';
+import type { Settings } from '#libs/runtime/settings';
+import { type Engine, rowTypes } from './connection.js';
+
+const URGENT_CONNECTIONS = 4;
+// On BullMQ's PostgreSQL backend each worker holds one of these to listen on.
+const DIRECT_CONNECTIONS = 24;
+
+export function connectToServer(
+  { url, directUrl, poolSize }: NonNullable<Settings['postgres']>,
+  log: Logger,
+): Engine {
+  const warn = throttledWarning(log, 'A PostgreSQL connection was lost');
+  const open = (config: pg.PoolConfig) =>
+    new pg.Pool({
+      application_name: 'belfry',
+      connectionTimeoutMillis: 5000,
+      idleTimeoutMillis: 60_000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      ...config,
+    })
+      .on('error', warn)
+      // The pool listens only while a client is idle; an error on a borrowed one would end the process.
+      .on('connect', (client) => client.on('error', warn));
+
+  // A pooler refuses session settings. Transactions set their own, and the client's timeout covers the rest.
+  const session = directUrl ? {} : { options: '-c jit=off', statement_timeout: 30_000 };
+  const ours = { connectionString: url, types: rowTypes, query_timeout: 35_000, ...session };
+  const pool = open({ ...ours, max: poolSize });
+  const urgentPool = open({ ...ours, max: URGENT_CONNECTIONS });
+  const directPool = open({
+    connectionString: directUrl ?? url,
+    max: DIRECT_CONNECTIONS,
+    options: '-c search_path=bullmq',
+  });
+  // Each BullMQ queue and worker adds a listener of its own.
+  directPool.setMaxListeners(0);
+  return {
+    pool,
+    urgentPool,
+    directPool,
+    close: async () => void (await Promise.all([pool.end(), urgentPool.end(), directPool.end()])),
+  };
+}

@@ -1,0 +1,103 @@
+import { and, asc, desc, eq, gt, gte, lt, lte, max, type SQL, sql } from 'drizzle-orm';
+import type { DeadLetterChoice, DeadLetterFilter } from '#libs/contracts/deliveries';
+import { durationMs } from '#libs/contracts/durations';
+import type { Clock } from '#libs/db/clock';
+import { bigints, type Db } from '#libs/db/database';
+import { given, type PageRequest, rowCursor, toPage } from '#libs/db/paging';
+import { deadLetters, deliveries } from '#libs/db/schema/deliveries';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { deliveryViewOf } from './lookup.js';
+import { lockDeliveries } from './refs.js';
+import { loadOrigins } from './steps.js';
+import { applyTransitions, type DeliveryRef, type Transition } from './transitions.js';
+
+const PAGE = 1000;
+
+export const matchingDeadLetters = (filter: DeadLetterFilter): SQL | undefined =>
+  and(
+    given(filter.channel, (channel) => eq(deadLetters.channel, channel)),
+    given(filter.reason, (reason) => eq(deadLetters.reason, reason)),
+    given(filter.workflow, (workflow) => eq(deadLetters.workflow, workflow)),
+    given(filter.provider, (provider) => eq(deadLetters.provider, provider)),
+    given(filter.since, (since) => gte(deadLetters.diedAt, since)),
+    given(filter.until, (until) => lte(deadLetters.diedAt, until)),
+  );
+
+export async function listDeadLetters(db: Db, { limit, cursor, ...filter }: PageRequest & DeadLetterFilter) {
+  const rows = await db.orm
+    .select({ position: deadLetters.id, delivery: deliveries })
+    .from(deadLetters)
+    .innerJoin(deliveries, eq(deliveries.id, deadLetters.deliveryId))
+    .where(
+      and(
+        matchingDeadLetters(filter),
+        given(rowCursor(cursor), (id) => lt(deadLetters.id, id)),
+      ),
+    )
+    .orderBy(desc(deadLetters.id))
+    .limit(limit + 1);
+  return toPage(
+    rows,
+    limit,
+    ({ position }) => position,
+    ({ delivery }) => deliveryViewOf(delivery),
+  );
+}
+
+/** Works through the chosen dead letters a page at a time. One that dies again meanwhile is not taken twice. */
+async function changeEach(
+  db: Db,
+  choice: DeadLetterChoice,
+  change: (tx: Db, page: DeliveryRef[]) => Promise<Transition[]>,
+): Promise<number> {
+  const chosen = choice.ids
+    ? sql`delivery_id = any(${bigints(choice.ids)})`
+    : matchingDeadLetters(choice.filter ?? {});
+  if (choice.dryRun) return db.orm.$count(deadLetters, chosen);
+  const [newest] = await db.orm.select({ id: max(deadLetters.id) }).from(deadLetters);
+  let count = 0;
+  for (let after: number | undefined = 0; after !== undefined;) {
+    const page: { id: number; deliveryId: number }[] = await db.orm
+      .select()
+      .from(deadLetters)
+      .where(and(chosen, gt(deadLetters.id, after), lte(deadLetters.id, newest?.id ?? 0)))
+      .orderBy(asc(deadLetters.id))
+      .limit(PAGE);
+    const stillDead = sql`d.id = any(${bigints(page.map(({ deliveryId }) => deliveryId))}) and d.state = 'dead'`;
+    const applied = await db.transaction(async (tx) =>
+      applyTransitions(tx, await change(tx, await lockDeliveries(tx, stillDead, PAGE))),
+    );
+    count += applied.length;
+    after = page[PAGE - 1]?.id;
+  }
+  return count;
+}
+
+/** With `latest`, a delivery moves to the newest version of its workflow, if that still has its step. */
+export function replayDeadLetters(
+  db: Db,
+  clock: Clock,
+  choice: DeadLetterChoice,
+  version: 'original' | 'latest',
+): Promise<number> {
+  const catalogue = new WorkflowCatalogue();
+  return changeEach(db, choice, async (tx, page) => {
+    const originOf = await loadOrigins(tx, catalogue, page);
+    const newest = version === 'latest' ? (await catalogue.current(tx)).all : [];
+    return page.map((delivery) => {
+      const mended = newest.find(
+        ({ key, steps }) =>
+          key === delivery.workflow && steps.get(delivery.step)?.channel === delivery.channel,
+      );
+      const step = mended?.steps.get(delivery.step) ?? originOf(delivery).step;
+      const deadline = clock.now() + durationMs(step.retry.maxAge);
+      return { delivery, state: 'queued', attemptsSpent: 0, deadline, workflowVersion: mended?.version };
+    });
+  });
+}
+
+export function discardDeadLetters(db: Db, choice: DeadLetterChoice): Promise<number> {
+  return changeEach(db, choice, (_tx, page) =>
+    Promise.resolve(page.map((delivery) => ({ delivery, state: 'cancelled', reason: 'discarded' }))),
+  );
+}

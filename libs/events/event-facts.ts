@@ -1,0 +1,18 @@
+import type { EventFacts } from '#libs/channels/channel';
+import { eventIds, type EventPayload } from '#libs/contracts/events';
+
+export interface StoredFacts {
+  type: string;
+  source: string;
+  createdAt: number;
+  payload: EventPayload;
+}
+
+/** A stored event as templates and conditions see it. */
+export const factsOf = (id: number, { type, source, createdAt, payload }: StoredFacts): EventFacts => ({
+  id: eventIds.format(id),
+  type,
+  source: source || null,
+  createdAt: new Date(createdAt).toISOString(),
+  ...payload,
+});

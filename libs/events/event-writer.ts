@@ -1,0 +1,152 @@
+import { sql } from 'drizzle-orm';
+import { NORMAL, type Rank } from '#libs/contracts/channels';
+import type { EventPayload, Recipient } from '#libs/contracts/events';
+import type { JsonObject } from '#libs/contracts/primitives';
+import { type Db, jsonRows, reserveIds, texts } from '#libs/db/database';
+import { enqueue } from '#libs/queue/backlog';
+import type { Vault } from '#libs/runtime/vault';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { storeSecrets } from './secrets.js';
+
+export const ROUTING_QUEUE = 'events';
+
+export interface NewEvent {
+  type: string;
+  traceId: string;
+  payload: EventPayload;
+  source?: string | null | undefined;
+  idempotencyKey?: string | null | undefined;
+  /** Of the request, so that a repeat can be told from another use of the key. */
+  fingerprint?: string | undefined;
+  recipients?: Recipient[] | null | undefined;
+  secrets?: JsonObject | null | undefined;
+  sendAt?: Date | null | undefined;
+  expiresAt?: Date | null | undefined;
+  cancelKey?: string | null | undefined;
+}
+
+export interface WrittenEvent {
+  id: number;
+  /** A `duplicate` or a `conflict` wrote nothing, and has the id of the event that holds its key. */
+  status: 'written' | 'duplicate' | 'conflict';
+  /** Whether any workflow handles its type at present. */
+  handled: boolean;
+}
+
+const keyOf = ({ source, idempotencyKey }: Pick<NewEvent, 'source' | 'idempotencyKey'>) =>
+  `${source ?? ''}\0${idempotencyKey}`;
+const hasSecrets = ({ secrets }: NewEvent) => Boolean(secrets && Object.keys(secrets).length > 0);
+
+function rowOf(event: NewEvent, id: number) {
+  const recipientIds = event.recipients?.flatMap((recipient) =>
+    typeof recipient === 'string' ? recipient : (recipient.id ?? []),
+  );
+  // Short names and no nulls: this is most of what a publish sends to the database.
+  return {
+    id,
+    t: event.type,
+    s: event.source ?? undefined,
+    k: event.idempotencyKey ?? undefined,
+    f: event.fingerprint,
+    u: event.payload.subject?.id,
+    c: event.cancelKey ?? undefined,
+    x: event.traceId,
+    r: event.recipients ?? undefined,
+    i: recipientIds?.length ? recipientIds : undefined,
+    p: event.payload,
+    h: hasSecrets(event) || undefined,
+    a: event.sendAt ?? undefined,
+    e: event.expiresAt ?? undefined,
+  };
+}
+
+/** Writes events without routing them. Gives each one's id, and the set of those whose key was free. */
+export async function insertEvents(
+  tx: Db,
+  events: NewEvent[],
+): Promise<{ ids: number[]; inserted: Set<number> }> {
+  const ids = await reserveIds(tx, 'events', events.length);
+  // In key order, so that two batches with keys in common wait for each other instead of deadlocking.
+  const [result] = await tx.query<{ inserted: number[] | null }>(sql`
+    with inserted as (
+      insert into events (id, type, source, idempotency_key, fingerprint, subject_id, cancel_key, trace_id,
+        recipients, recipient_ids, payload, has_secrets, send_at, expires_at)
+      select id, t, coalesce(s, ''), k, f, u, c, x, r, i, p, h is true, a, e
+      from json_to_recordset(${jsonRows(events.map((event, index) => rowOf(event, ids[index] ?? 0)))}) as given(
+        id bigint, t text, s text, k text, f text, u text, c text, x text, r json, i text[], p json, h boolean,
+        a timestamptz, e timestamptz)
+      order by k collate "C", s collate "C", id
+      on conflict (idempotency_key, source) where idempotency_key is not null do nothing
+      returning id)
+    select json_agg(id) as inserted from inserted`);
+  return { ids, inserted: new Set(result?.inserted) };
+}
+
+async function holdersOfKeys(tx: Db, events: NewEvent[]) {
+  if (events.length === 0) return undefined;
+  const rows = await tx.query<{
+    id: number;
+    source: string;
+    idempotencyKey: string;
+    fingerprint: string | null;
+  }>(sql`
+    select id, source, idempotency_key as "idempotencyKey", fingerprint from events
+    where idempotency_key = any(${texts(events.map(({ idempotencyKey }) => idempotencyKey ?? null))})`);
+  return new Map(rows.map((row) => [keyOf(row), row]));
+}
+
+/** The one way into the pipeline, for publishers and for Belfry's own reminders, expiries and alerts alike. */
+export class EventWriter {
+  private readonly catalogue = new WorkflowCatalogue();
+
+  constructor(private readonly vault: Vault) {}
+
+  /** Stores the events and queues them for routing, as part of the caller's transaction if there is one. */
+  write(db: Db, events: NewEvent[]): Promise<WrittenEvent[]> {
+    if (events.length === 0) return Promise.resolve([]);
+    return db.transaction(async (tx) => {
+      const workflows = await this.catalogue.current(tx);
+      const { ids, inserted } = await insertEvents(tx, events);
+      const entries = events.map((event, index) => ({
+        event,
+        id: ids[index] ?? 0,
+        handlers: workflows.handling(event.type),
+      }));
+      const fresh = entries.filter(({ id }) => inserted.has(id));
+
+      await storeSecrets(
+        tx,
+        this.vault,
+        fresh.filter(({ event }) => hasSecrets(event)).map(({ id, event }) => [id, event.secrets ?? {}]),
+      );
+      await enqueue(
+        tx,
+        fresh.map(({ id, event, handlers }) => ({
+          queue: ROUTING_QUEUE,
+          lane: '',
+          priority:
+            handlers.length > 0 ? (Math.min(...handlers.map(({ priority }) => priority)) as Rank) : NORMAL,
+          id,
+          dueAt:
+            event.sendAt && event.sendAt.getTime() > Date.now() - 60_000 ? event.sendAt.getTime() : undefined,
+        })),
+      );
+
+      const holders = await holdersOfKeys(
+        tx,
+        entries.filter(({ id }) => !inserted.has(id)).map(({ event }) => event),
+      );
+      return entries.map(({ id, event, handlers }): WrittenEvent => {
+        const handled = handlers.length > 0;
+        if (inserted.has(id)) return { id, status: 'written', handled };
+        const holder = holders?.get(keyOf(event));
+        if (!holder) throw new Error('The event that held an idempotency key was deleted meanwhile.');
+        return {
+          id: holder.id,
+          status: holder.fingerprint === (event.fingerprint ?? null) ? 'duplicate' : 'conflict',
+          handled,
+        };
+      });
+    });
+  }
+}

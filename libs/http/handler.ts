@@ -1,0 +1,72 @@
+import type { Request, Response } from 'express';
+import type { z } from 'zod';
+import { MAX_BATCH_BYTES } from '#libs/contracts/primitives';
+import { notFound, Problem } from '#libs/contracts/problem';
+import type { Route } from '#libs/contracts/route';
+import type { Caller } from './authenticator.js';
+import { batchEntries, parseJson, readBytes, validateEach } from './body.js';
+
+type Parsed<Declared, Part extends string> =
+  Declared extends Record<Part, infer Schema extends z.ZodType> ? z.output<Schema> : undefined;
+type Answer<Declared> = Declared extends { response: infer Schema extends z.ZodType }
+  ? z.output<Schema>
+  : void;
+
+export interface Call<Declared = Route> {
+  params: Parsed<Declared, 'params'>;
+  query: Parsed<Declared, 'query'>;
+  body: Declared extends { reads: unknown } ? undefined : Parsed<Declared, 'body'>;
+  caller: Caller;
+  traceId: string;
+  request: Request;
+  response: Response;
+}
+
+export interface Handler {
+  route: Route;
+  run(call: Call): unknown;
+}
+
+/** Joins a route to its code, which receives input that is already authorised and validated. */
+export function handle<Declared extends Route>(
+  route: Declared,
+  run: (call: Call<Declared>) => Answer<Declared> | Promise<Answer<Declared>>,
+): Handler {
+  return { route, run: (call) => run(call as Call<Declared>) };
+}
+
+/** Runs the valid entries together, and answers for all of them in their order. */
+export async function answerEach<Entry, Result>(
+  entries: (Entry | Problem)[],
+  run: (valid: Entry[]) => Promise<(Result | Problem)[]>,
+) {
+  const valid = entries.filter((entry): entry is Entry => !(entry instanceof Problem));
+  const answers = valid.length > 0 ? await run(valid) : [];
+  let next = 0;
+  const results = entries.map((entry) => (entry instanceof Problem ? entry : answers[next++]));
+  return { results: results.map((result) => (result instanceof Problem ? { error: result } : result)) };
+}
+
+export function handleBatch<Declared extends Route & Required<Pick<Route, 'batch'>>>(
+  route: Declared,
+  run: (
+    entries: z.output<Declared['batch']['entry']>[],
+    call: Call<Declared>,
+  ) => Promise<(Answer<Declared> | Problem)[]>,
+): Handler {
+  const { field, entry } = route.batch;
+  return {
+    route,
+    async run(call) {
+      const body = parseJson(await readBytes(call.request, call.response, MAX_BATCH_BYTES));
+      const entries = validateEach<Declared['batch']['entry']>(entry, batchEntries(body, field), field);
+      return answerEach(entries, (valid) => run(valid, call as Call<Declared>));
+    },
+  };
+}
+
+/** The thing, or else a 404. */
+export function found<Thing>(thing: Thing | undefined | false, kind: string, id: string): Thing {
+  if (thing === undefined || thing === false) throw notFound(kind, id);
+  return thing;
+}

@@ -1,0 +1,95 @@
+import { Queue, Worker } from 'bullmq';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { type Logger, throttledWarning } from '#libs/runtime/logger';
+import type { RedisSettings } from '#libs/runtime/settings';
+import type { Backend, JobQueue, JobWorker } from './broker.js';
+import type { Relay } from './signals.js';
+
+const retryStrategy = (tries: number) => Math.min(50 * tries, 1000);
+
+export function connectToRedis({
+  url = 'redis://127.0.0.1',
+  sentinel,
+  clusterNodes,
+}: RedisSettings): Redis | Cluster {
+  const { protocol, hostname, port, username, password, pathname } = new URL(url);
+  const options = {
+    username: decodeURIComponent(username) || undefined,
+    password: decodeURIComponent(password) || undefined,
+    tls: protocol === 'rediss:' ? {} : undefined,
+    // BullMQ's workers demand it; our own calls have deadlines instead.
+    maxRetriesPerRequest: null,
+    keepAlive: 10_000,
+  } satisfies RedisOptions;
+  if (clusterNodes)
+    return new Cluster(clusterNodes, { redisOptions: options, clusterRetryStrategy: retryStrategy });
+  const place = sentinel
+    ? {
+        sentinels: sentinel.nodes,
+        name: sentinel.name,
+        sentinelPassword: sentinel.password,
+        sentinelRetryStrategy: retryStrategy,
+        enableTLSForSentinelMode: Boolean(options.tls),
+        failoverDetector: true,
+      }
+    : { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || 6379) };
+  // After a failover the old primary answers READONLY, and only a new connection finds its successor.
+  const reconnectOnError = (error: Error) => error.message.includes('READONLY');
+  return new Redis({
+    ...options,
+    ...place,
+    db: Number(pathname.slice(1)) || 0,
+    retryStrategy,
+    reconnectOnError,
+  });
+}
+
+async function warnIfEvicting(client: Redis | Cluster, log: Logger): Promise<void> {
+  const policy = /maxmemory_policy:(\S+)/.exec(await client.info('memory'))?.[1];
+  if (policy && policy !== 'noeviction') {
+    log.warn({ policy }, "Redis's maxmemory-policy should be noeviction: evicted jobs are rebuilt, but late");
+  }
+}
+
+function redisRelay(
+  publisher: Redis | Cluster,
+  subscriber: Redis | Cluster,
+  channel: string,
+  warn: (error: unknown) => void,
+): Relay {
+  return {
+    send(message) {
+      // While Redis is away, signals would only pile up in the client.
+      if (publisher.status === 'ready') publisher.publish(channel, message).catch(warn);
+    },
+    listen({ onMessage, onConnected }) {
+      subscriber.on('error', warn);
+      subscriber.on('message', (_channel: string, message: string) => onMessage(message));
+      subscriber.on('ready', () => void subscriber.subscribe(channel).then(onConnected, warn));
+      publisher.on('ready', onConnected);
+    },
+    close: () => Promise.resolve(subscriber.disconnect()),
+  };
+}
+
+export function redisBackend(settings: RedisSettings, installationId: string, log: Logger): Backend {
+  const warn = throttledWarning(log, 'Redis cannot be reached; accepted work waits in PostgreSQL');
+  const connection = connectToRedis(settings);
+  connection.on('error', warn);
+  connection.on('ready', () => void warnIfEvicting(connection, log).catch(warn));
+  const prefix = `belfry-${installationId}`;
+  const relay = redisRelay(connection, connectToRedis(settings), `${prefix}:signals`, warn);
+  // BullMQ's own check prints plain text among the JSON logs.
+  const shared = { connection, prefix, skipVersionCheck: true };
+  return {
+    createQueue: (name, options) => new Queue(name, { ...options, ...shared }) as JobQueue,
+    createWorker: (name, processor, options) =>
+      new Worker(name, processor, { ...options, ...shared }) as JobWorker,
+    isReady: () => connection.status === 'ready',
+    relay,
+    async close() {
+      await relay.close();
+      connection.disconnect();
+    },
+  };
+}

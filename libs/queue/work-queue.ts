@@ -1,0 +1,93 @@
+import { setMaxListeners } from 'node:events';
+import { sql } from 'drizzle-orm';
+import { HIGH } from '#libs/contracts/channels';
+import type { Db } from '#libs/db/database';
+import { isOutage } from '#libs/db/faults';
+import { startLoop, type Task } from '#libs/runtime/loop';
+import { earliest, storeBundles, type StoredBundle, workTopic } from './backlog.js';
+import type { QueueContext } from './context.js';
+import { Feeder } from './feeder.js';
+import { type Batch, LeaseLostError, type WorkHandler } from './handler.js';
+import { Leases } from './leases.js';
+import { Reconciler } from './reconciler.js';
+
+async function closeBatch(
+  tx: Db,
+  { id, ...bundle }: StoredBundle,
+  rest: { id: number; deadline?: number }[],
+): Promise<void> {
+  const closed = await tx.query(sql`delete from batches where id = ${id} returning id`);
+  if (closed.length === 0) throw new LeaseLostError();
+  if (rest.length > 0) {
+    const deadline = earliest(rest.map((item) => item.deadline ?? bundle.deadline));
+    await storeBundles(tx, [{ ...bundle, itemIds: rest.map((item) => item.id), deadline }]);
+  }
+  tx.announce(workTopic(bundle.queue));
+}
+
+/** Runs one queue in this process: its feeder, its BullMQ worker, its leases and its reconciler. */
+export function startWorkQueue(context: QueueContext, handler: WorkHandler): Task {
+  const { db, urgentDb, broker, signals, settings, log } = context;
+  const { queue } = handler;
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const leases = new Leases(urgentDb, settings.leaseMs);
+  const feeder = new Feeder(context, handler);
+  const reconciler = new Reconciler(context, handler);
+  const running = new Set<Promise<void>>();
+  /** Batches that stopped early, and whether their items may be to blame. They wait here while the database is away. */
+  const interrupted = new Map<number, boolean>();
+
+  async function returnInterrupted(): Promise<void> {
+    for (const [id, blame] of interrupted) {
+      await reconciler.giveBack(sql`id = ${id}`, blame);
+      interrupted.delete(id);
+    }
+  }
+
+  const loop = (name: string, runOnce: () => Promise<void>) =>
+    startLoop({ name: `${name} ${queue}`, everyMs: settings.pollMs, log, runOnce });
+  const feeding = loop('Feeding', () => feeder.runOnce());
+  const renewing = loop('Renewing leases on', () => leases.renew().then(returnInterrupted));
+  const reconciling = loop('Reconciling', () => reconciler.runOnce());
+  signals.subscribe(workTopic(queue), feeding.wake);
+
+  async function runBatch(id: number): Promise<void> {
+    try {
+      const bundle = await leases.take(id);
+      if (!bundle) return;
+      const batch: Batch = {
+        ...bundle,
+        db: bundle.priority === HIGH ? urgentDb : db,
+        stopping: stopping.signal,
+        holdsLease: () => leases.holds(id),
+        finish: (tx, rest = []) =>
+          tx.transaction((inner) => closeBatch(inner, bundle, rest), { durable: false }),
+      };
+      await handler.process(batch);
+    } catch (err) {
+      const blame = !(err instanceof LeaseLostError) && !isOutage(err);
+      if (blame) log.error({ err, queue, batch: id }, 'A batch failed and goes back to the backlog');
+      interrupted.set(id, blame);
+      renewing.wake();
+    } finally {
+      leases.forget(id);
+    }
+  }
+
+  const worker = broker.work(queue, handler.concurrency, (job) => {
+    const run = runBatch((job.data as { batchId: number }).batchId).finally(() => running.delete(run));
+    running.add(run);
+    return run;
+  });
+
+  return {
+    async stop() {
+      stopping.abort();
+      await Promise.all([feeding.stop(), reconciling.stop(), worker.stop()]);
+      while (running.size > 0) await Promise.all(running);
+      await renewing.stop();
+      await returnInterrupted();
+    },
+  };
+}

@@ -1,0 +1,2 @@
+/** The sections of the configuration file beside `channels`. */
+export const featureConfig = {};

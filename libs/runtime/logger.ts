@@ -1,0 +1,36 @@
+import { destination, type Logger, pino } from 'pino';
+import { errorCode, errorMessage, rootCause } from './errors.js';
+
+export type { Logger };
+
+/** Only these fields: client libraries hang requests, credentials and query parameters on their errors. */
+function describeError(error: unknown) {
+  const inner = rootCause(error);
+  return {
+    message: errorMessage(error),
+    code: errorCode(error),
+    stack: inner instanceof Error ? inner.stack : undefined,
+  };
+}
+
+export function createLogger(level: string): Logger {
+  return pino(
+    {
+      level,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      serializers: { err: describeError },
+    },
+    destination({ sync: true }),
+  );
+}
+
+/** A warning for a fault that repeats many times a second while it lasts. */
+export function throttledWarning(log: Logger, message: string, everyMs = 10_000): (err: unknown) => void {
+  let lastAt = -Infinity;
+  return (err) => {
+    if (performance.now() - lastAt < everyMs) return;
+    lastAt = performance.now();
+    log.warn({ err }, message);
+  };
+}

@@ -1,0 +1,97 @@
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Scalar,
+  visit,
+} from 'yaml';
+import type { z } from 'zod';
+import { describeFieldError, type FieldError, Problem } from '#libs/contracts/problem';
+import { validate } from '#libs/contracts/validation';
+import { errorMessage, UsageError } from './errors.js';
+import { readTextFile } from './text-file.js';
+
+/** A YAML or JSON file that can say on which line each of its values stands. */
+export class YamlFile {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+
+  constructor(readonly path: string) {
+    this.document = parseDocument(readTextFile(path), {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      merge: true,
+    });
+    const [error] = this.document.errors;
+    if (error) {
+      const message =
+        error.code === 'MULTIPLE_DOCS' ? 'a file holds one document; split it at the ---' : error.message;
+      throw new UsageError(`${this.place(error.pos[0])}: ${message}`);
+    }
+  }
+
+  private place(offset: number): string {
+    return `${this.path}:${this.lines.linePos(offset).line}`;
+  }
+
+  /** Where the value at the path stands, or else the nearest thing that holds it. */
+  private offsetOf(path: string): number {
+    let node: unknown = this.document.contents;
+    let offset = this.document.contents?.range?.[0] ?? 0;
+    for (const part of path.split('.')) {
+      const pair = isMap(node)
+        ? node.items.find(({ key }) => isScalar(key) && String(key.value) === part)
+        : undefined;
+      node = isSeq(node) ? node.items[Number(part)] : pair?.value;
+      const anchor = pair?.key ?? node;
+      if (!isNode(anchor)) break;
+      offset = anchor.range?.[0] ?? offset;
+    }
+    return offset;
+  }
+
+  refuse(errors: FieldError[]): UsageError {
+    return new UsageError(
+      errors
+        .map((error) => `${this.place(this.offsetOf(error.path))}: ${describeFieldError(error)}`)
+        .join('\n'),
+    );
+  }
+
+  /** Replaces text values in place. An error from `replace` is reported at that value's line. */
+  replaceText(replace: (text: string, scalar: Scalar) => unknown): void {
+    visit(this.document, {
+      Scalar: (role, scalar) => {
+        if (role === 'key' || typeof scalar.value !== 'string') return;
+        try {
+          scalar.value = replace(scalar.value, scalar);
+        } catch (error) {
+          throw new UsageError(`${this.place(scalar.range?.[0] ?? 0)}: ${errorMessage(error)}`);
+        }
+      },
+    });
+  }
+
+  get value(): unknown {
+    try {
+      return this.document.toJS() ?? {};
+    } catch (error) {
+      throw new UsageError(`${this.path}: ${errorMessage(error)}`);
+    }
+  }
+
+  /** Checks the whole file, or a value that stands at `parent` in it. */
+  parse<Schema extends z.ZodType>(
+    schema: Schema,
+    value = this.value,
+    parent: PropertyKey[] = [],
+  ): z.output<Schema> {
+    const parsed = validate(schema, value, parent);
+    if (parsed instanceof Problem) throw this.refuse(parsed.errors);
+    return parsed;
+  }
+}

@@ -1,0 +1,169 @@
+import type { ChannelName } from '#libs/contracts/channels';
+import type { Clock } from '#libs/db/clock';
+import type { Db } from '#libs/db/database';
+import type { Transition } from '#libs/deliveries/transitions';
+import { workTopic } from '#libs/queue/backlog';
+import type { Batch } from '#libs/queue/handler';
+import { sleep } from '#libs/runtime/waiting';
+import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { type Candidate, loadCandidates } from './candidates.js';
+import type { Circuits } from './circuits.js';
+import { markAllStarted, markSending } from './claims.js';
+import type { Courier, Dispatch } from './courier.js';
+import type { NoOutlet, Outlet, Outlets } from './outlet.js';
+import { withhold } from './policy.js';
+import { burstOf } from './rate-limiter.js';
+import type { Recorder } from './recorder.js';
+import { afterTrial } from './retries.js';
+
+export interface SenderParts<Content> {
+  channel: ChannelName;
+  clock: Clock;
+  catalogue: WorkflowCatalogue;
+  outlets: Outlets<Content>;
+  circuits: Circuits;
+  courier: Courier<Content>;
+  recorder: Recorder;
+  /** Reads, for a whole group at once, whatever else its adapters need. */
+  prepare?: ((db: Db, group: Candidate[]) => Promise<void>) | undefined;
+}
+
+/** The first outlet in failover order that may be tried; nothing, while all of their circuits are open. */
+export async function chooseOutlet<Content>(
+  { outlets, circuits }: SenderParts<Content>,
+  lane: string,
+): Promise<Outlet<Content> | NoOutlet | undefined> {
+  const serving = await outlets.forLane(lane);
+  if (!Array.isArray(serving)) return serving;
+  return serving.find((outlet) => {
+    const state = circuits.stateOf(outlet.name);
+    if (state !== 'closed') outlet.window.restartSlowly();
+    return state !== 'open';
+  });
+}
+
+const INTERRUPTED = { kind: 'uncertain', detail: 'The worker stopped during this attempt.' } as const;
+
+/** The delivery loop, for one batch: it claims a group at a time, as the provider has room. */
+export class BatchRun<Content> {
+  private readonly unstarted: number[];
+  private readonly started: Promise<unknown>[] = [];
+  private readonly errors: unknown[] = [];
+  private reportedUnstarted: number;
+
+  constructor(
+    private readonly parts: SenderParts<Content>,
+    private readonly batch: Batch,
+  ) {
+    // Bundles that were merged can name one delivery twice.
+    this.unstarted = [...new Set(batch.itemIds)];
+    this.reportedUnstarted = this.unstarted.length;
+  }
+
+  async run(): Promise<void> {
+    const { batch } = this;
+    let rest;
+    try {
+      rest = await this.startAll();
+      if (this.reportedUnstarted > 0 && this.started.length > 0) await markAllStarted(batch);
+      batch.db.announce(workTopic(batch.queue));
+    } finally {
+      // The batch must outlive its sends: a delivery left `sending` without one counts as interrupted.
+      await Promise.all(this.started);
+    }
+    if (this.errors.length > 0) throw this.errors[0];
+    await batch.finish(batch.db, rest);
+  }
+
+  /** Gives what has to go back to the backlog. */
+  private async startAll(): Promise<{ id: number; deadline?: number }[]> {
+    const { batch, unstarted } = this;
+    while (unstarted.length > 0 && !batch.stopping.aborted && batch.holdsLease()) {
+      const outlet = await chooseOutlet(this.parts, batch.lane);
+      if (outlet && 'reason' in outlet) {
+        for (const delivery of await this.triage(unstarted.splice(0)))
+          this.settle({ delivery, state: 'dead', ...outlet });
+      } else if (!outlet || !(await this.startGroup(outlet))) {
+        const waiting = await this.triage(unstarted.splice(0));
+        return waiting.map(({ id, deadline, expiresAt }) => ({
+          id,
+          deadline: Math.min(deadline, expiresAt ?? Infinity),
+        }));
+      }
+    }
+    return unstarted.map((id) => ({ id }));
+  }
+
+  /** Gives false if the lane has closed. */
+  private async startGroup(outlet: Outlet<Content>): Promise<boolean> {
+    const { batch, unstarted } = this;
+    const { circuits } = this.parts;
+    const { window, limiter, name } = outlet;
+    const state = circuits.stateOf(name);
+    const probe = state === 'probe';
+    // One more than can be granted, so that the limiter knows that this priority is still waiting.
+    const most = probe ? 1 : limiter ? burstOf(limiter.rate) + 1 : Infinity;
+    let places = await window.reserve(batch.priority, Math.min(unstarted.length, most));
+    let waitMs = 0;
+    try {
+      if (batch.stopping.aborted || circuits.stateOf(name) !== state) return true;
+      const group = await this.triage(unstarted.splice(0, places));
+      let allowed = group.length;
+      if (allowed > 0 && limiter) {
+        const grant = await limiter.take(batch.priority, allowed);
+        if (grant.granted < allowed) waitMs = grant.waitMs;
+        allowed = grant.granted;
+      }
+      if (allowed > 0 && probe && !(await circuits.claimProbe(name, outlet.limits.timeoutMs))) allowed = 0;
+      unstarted.unshift(...group.splice(allowed).map(({ id }) => id));
+      const sending = group.length > 0 ? await this.claimAndSend(group, { batch, outlet, probe }) : 0;
+      if (sending === undefined) return false;
+      places -= sending;
+    } finally {
+      window.cancel(places);
+    }
+    if (waitMs > 0) await sleep(waitMs, batch.stopping);
+    return true;
+  }
+
+  /** Gives how many sends began, or nothing if the lane has closed. */
+  private async claimAndSend(group: Candidate[], dispatch: Dispatch<Content>): Promise<number | undefined> {
+    const { batch, unstarted } = this;
+    await this.parts.prepare?.(batch.db, group);
+    const marked = await markSending(batch, dispatch.outlet.name, group, unstarted.length);
+    if (marked) this.reportedUnstarted = unstarted.length;
+    for (const delivery of group) {
+      if (marked?.has(delivery.id)) this.track(this.parts.courier.deliver(delivery, dispatch));
+      else unstarted.push(delivery.id);
+    }
+    return marked?.size;
+  }
+
+  /** Settles what is not to be sent, and gives the rest. */
+  private async triage(ids: number[]): Promise<Candidate[]> {
+    const { catalogue, channel, clock } = this.parts;
+    const candidates = await loadCandidates(this.batch.db, catalogue, channel, ids);
+    const now = clock.now();
+    return candidates.filter((delivery) => {
+      const { interruptedAt: startedAt, provider } = delivery;
+      const transition =
+        startedAt === null
+          ? withhold(delivery, now)
+          : afterTrial(
+              delivery,
+              { outcome: INTERRUPTED, provider: provider ?? '', startedAt, interrupted: true },
+              now,
+            );
+      if (transition) this.settle(transition);
+      return !transition;
+    });
+  }
+
+  private settle(transition: Transition): void {
+    this.track(this.parts.recorder.record(transition));
+  }
+
+  private track(work: Promise<void>): void {
+    this.started.push(work.catch((error: unknown) => this.errors.push(error)));
+  }
+}

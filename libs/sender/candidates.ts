@@ -1,0 +1,112 @@
+import { sql } from 'drizzle-orm';
+import type { Address, Device, EventFacts, Person } from '#libs/channels/channel';
+import { channelOf } from '#libs/channels/channels';
+import type { ChannelName } from '#libs/contracts/channels';
+import type { Attempt } from '#libs/contracts/deliveries';
+import type { EventPayload } from '#libs/contracts/events';
+import type { Profile } from '#libs/contracts/users';
+import { bigints, type Db, epochMs } from '#libs/db/database';
+import { DIRECT_WEBHOOK } from '#libs/deliveries/direct-webhooks';
+import { loadOrigins, type Origin } from '#libs/deliveries/steps';
+import { type DeliveryRef, refColumns } from '#libs/deliveries/transitions';
+import { factsOf } from '#libs/events/event-facts';
+import { personOf, profileColumns, type StoredProfile } from '#libs/users/people';
+import { suppressedAmong } from '#libs/users/suppressions';
+import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
+
+/** A delivery that is due, with all that decides whether and what it sends. */
+export interface Candidate extends DeliveryRef {
+  origin: Origin;
+  event: EventFacts;
+  traceId: string;
+  cancelled: boolean;
+  sealedSecrets: string | null;
+  person: Person | undefined;
+  /** Where it would go now, which may differ from when it was routed. */
+  destination: Address | undefined;
+  suppressed: boolean;
+  attempts: Attempt[] | null;
+  attemptsSpent: number;
+  /** For one that a dead worker left `sending`: when that attempt began. */
+  interruptedAt: number | null;
+}
+
+type Row = Omit<Candidate, 'origin' | 'event' | 'person' | 'destination' | 'suppressed'> &
+  StoredProfile & {
+    type: string;
+    source: string;
+    eventCreatedAt: number;
+    payload: EventPayload | null;
+    profile: Profile | null;
+    device: Device | null;
+  };
+
+const SUPPRESSIBLE: ChannelName[] = ['email', 'sms', 'wecom'];
+
+/**
+ * What is finished, not yet due, or being sent under a live batch is left out: another record of pending work
+ * answers for it. The lateral joins keep the plan on primary keys, whatever the statistics say.
+ */
+function readRows(db: Db, ids: number[]): Promise<Row[]> {
+  return db.query<Row>(sql`
+    select ${refColumns}, ${profileColumns}, d.profile, d.attempts, d.attempts_spent as "attemptsSpent",
+      case when d.state = 'sending' then ${epochMs(sql`d.updated_at`)} end as "interruptedAt",
+      e.type, e.source, e.trace_id as "traceId", ${epochMs(sql`e.created_at`)} as "eventCreatedAt",
+      e.cancelled_at is not null as cancelled,
+      case when d.event_id is distinct from lag(d.event_id) over (order by d.id) then e.payload end as payload,
+      case when e.has_secrets then (select sealed from event_secrets where event_id = d.event_id) end as "sealedSecrets",
+      case when d.device_id is not null then
+        (select to_json(v) from devices v where v.user_id = d.user_id and v.id = d.device_id) end as device
+    from deliveries d
+      cross join lateral (select * from events where id = d.event_id limit 1) e
+      left join lateral (select * from users where id = d.user_id limit 1) u on true
+    where d.id = any(${bigints(ids)})
+      and case when d.state = 'sending' then not exists (select from batches where id = d.batch_id offset 0)
+        else d.state in ('scheduled', 'queued', 'retrying') and d.due_at <= now() + interval '1 millisecond' end
+    order by d.id`);
+}
+
+function destinationOf(
+  row: Row,
+  { workflow, step }: Origin,
+  person: Person | undefined,
+): Address | undefined {
+  if (workflow === DIRECT_WEBHOOK) return { to: row.lane, lane: row.lane };
+  return channelOf(step).addresses(step, person, row.device ? [row.device] : [])[0];
+}
+
+export async function loadCandidates(
+  db: Db,
+  catalogue: WorkflowCatalogue,
+  channel: ChannelName,
+  ids: number[],
+): Promise<Candidate[]> {
+  const rows = await readRows(db, ids);
+  const originOf = await loadOrigins(db, catalogue, rows);
+  let event: EventFacts | undefined;
+  const candidates = rows.map((row): Candidate => {
+    const { type, source, eventCreatedAt: createdAt, payload, userId, profile } = row;
+    // A run of rows from one event carries its payload only once.
+    if (payload || !event) event = factsOf(row.eventId, { type, source, createdAt, payload: payload ?? {} });
+    const origin = originOf(row);
+    const person =
+      userId !== null || profile ? personOf(userId ?? undefined, row, profile ?? undefined) : undefined;
+    return Object.assign(row, {
+      origin,
+      event,
+      person,
+      destination: destinationOf(row, origin, person),
+      suppressed: false,
+    });
+  });
+  if (SUPPRESSIBLE.includes(channel)) {
+    const suppressed = await suppressedAmong(
+      db,
+      channel,
+      candidates.flatMap(({ destination }) => destination?.to ?? []),
+    );
+    for (const candidate of candidates)
+      candidate.suppressed = suppressed.has(candidate.destination?.to.toLowerCase() ?? '');
+  }
+  return candidates;
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import type { ChannelName } from '#libs/contracts/channels';
+import { describeFieldError, Problem } from '#libs/contracts/problem';
+import { validate } from '#libs/contracts/validation';
+import { type SendLimits, sendLimits } from '#libs/runtime/config-file';
+import { UsageError } from '#libs/runtime/errors';
+import type { Settings } from '#libs/runtime/settings';
+import type { Context } from '#libs/service/service';
+import { limitsOf, Outlet, type Outlets } from './outlet.js';
+import type { ProviderType } from './provider.js';
+import { sandboxOutlet } from './sandbox.js';
+
+interface ProviderSettings<Content> {
+  name: string;
+  kind: ProviderType<Content>;
+  options: unknown;
+  limits?: SendLimits;
+}
+
+function fromEnvironment<Content>(
+  { environment }: Settings,
+  kind: ProviderType<Content>,
+): ProviderSettings<Content>[] {
+  const set = Object.entries(kind.variables).filter(([, variable]) => environment[variable] !== undefined);
+  if (set.every(([, variable]) => kind.sharedVariables?.includes(variable))) return [];
+  const options = validate(
+    kind.options,
+    Object.fromEntries(set.map(([option, variable]) => [option, environment[variable]])),
+  );
+  if (options instanceof Problem) {
+    const named = options.errors.map(({ path, message }) => ({
+      path: kind.variables[path] ?? path,
+      message,
+    }));
+    throw new UsageError(named.map(describeFieldError).join('\n'));
+  }
+  return [{ name: kind.type, kind, options }];
+}
+
+/** A channel's providers in failover order: the configuration file's, or else the shortcuts in the environment. */
+export function providerSettings<Content>(
+  settings: Settings,
+  channel: ChannelName,
+  kinds: ProviderType<Content>[],
+): ProviderSettings<Content>[] {
+  const { file, channels } = settings.config;
+  const listed = channels[channel]?.providers;
+  if (!file || !listed) return kinds.flatMap((kind) => fromEnvironment(settings, kind));
+
+  const heading = z.looseObject({
+    type: z.enum(kinds.map(({ type }) => type)),
+    name: z
+      .string()
+      .regex(
+        /^(?!sandbox$)[\w.-]{1,64}$/,
+        'must be 1 to 64 letters, digits, dots or dashes, and not "sandbox"',
+      )
+      .optional(),
+    ...sendLimits,
+  });
+  const names = new Set<string>();
+  return listed.flatMap((entry, index) => {
+    const path = ['channels', channel, 'providers', index];
+    const { type, name = type, concurrency, timeout, rateLimit, ...own } = file.parse(heading, entry, path);
+    if (names.has(name))
+      throw file.refuse([
+        { path: [...path, 'name'].join('.'), message: `"${name}" names an earlier provider too` },
+      ]);
+    names.add(name);
+    return kinds
+      .filter((kind) => kind.type === type)
+      .map((kind) => ({
+        name,
+        kind,
+        options: file.parse(kind.options, own, path),
+        limits: { concurrency, timeout, rateLimit },
+      }));
+  });
+}
+
+/** The outlets of a channel whose providers come from the settings. Production never pretends to send. */
+export async function configuredOutlets<Content extends object>(
+  context: Context,
+  channel: ChannelName,
+  kinds: ProviderType<Content>[],
+): Promise<Outlets<Content>> {
+  const { settings } = context;
+  const { sandbox } = settings.config.channels[channel] ?? {};
+  const providers = providerSettings(settings, channel, kinds);
+  const outlets: Outlet<Content>[] = [];
+  for (const { name, kind, options, limits: own } of sandbox ? [] : providers) {
+    const limits = limitsOf(context, channel, kind.defaults, own);
+    outlets.push(
+      new Outlet(context, channel, name, await kind.create(options, { name, context, ...limits }), limits),
+    );
+  }
+  const fallback = (sandbox ?? !settings.postgres) ? [sandboxOutlet<Content>(context, channel)] : undefined;
+  return {
+    forLane(lane) {
+      const serving = outlets.filter(({ adapter }) => adapter.serves?.(lane) ?? true);
+      if (serving.length > 0) return serving;
+      return (
+        fallback ?? {
+          reason: 'no_provider',
+          detail: `No ${channel} provider is configured${lane && ` for ${lane}`}.`,
+        }
+      );
+    },
+    async close() {
+      for (const { adapter } of outlets) await adapter.close?.();
+    },
+  };
+}

@@ -1,0 +1,136 @@
+import { composeStep } from '#libs/channels/compose';
+import type { WebhookContent } from '#libs/channels/webhook';
+import type { JsonObject } from '#libs/contracts/primitives';
+import type { Db } from '#libs/db/database';
+import { DIRECT_WEBHOOK } from '#libs/deliveries/direct-webhooks';
+import type { Transition } from '#libs/deliveries/transitions';
+import { openSecrets, redactSecrets } from '#libs/events/secrets';
+import type { Batch } from '#libs/queue/handler';
+import { throttledWarning } from '#libs/runtime/logger';
+import { VaultError } from '#libs/runtime/vault';
+import type { Context } from '#libs/service/service';
+import { TemplateError } from '#libs/templates/render';
+import type { Candidate } from './candidates.js';
+import type { Circuits } from './circuits.js';
+import type { Outlet } from './outlet.js';
+import { isProviderFault, type Outcome } from './provider.js';
+import type { Recorder } from './recorder.js';
+import { afterTrial, faultsInARow } from './retries.js';
+
+const MAX_DETAIL_LENGTH = 500;
+/** A message that meets a fault this often while others get through is itself the cause. */
+const FAULTS_THAT_BLAME_THE_MESSAGE = 2;
+
+export interface DeadAddress {
+  delivery: Candidate;
+  to: string;
+  reason: string;
+  /** An address registered after this is a new one, and is kept. */
+  since: Date;
+}
+
+/** Where a group of claimed deliveries goes. */
+export interface Dispatch<Content> {
+  batch: Batch;
+  outlet: Outlet<Content>;
+  probe: boolean;
+}
+
+/** Makes a provider's words safe to store. */
+const cleaned = (text: string, secrets?: JsonObject) =>
+  redactSecrets(text, secrets).slice(0, MAX_DETAIL_LENGTH).toWellFormed().replaceAll('\0', '');
+
+function contentOf({ origin, event, person }: Candidate, secrets: JsonObject | undefined): unknown {
+  if (origin.workflow !== DIRECT_WEBHOOK) return composeStep(origin.step, event, person, secrets);
+  return { type: event.type, timestamp: event.createdAt, data: event.data } satisfies WebhookContent;
+}
+
+/** Takes one claimed delivery through its attempt: prepare, send, record. */
+export class Courier<Content> {
+  private readonly warn;
+
+  constructor(
+    private readonly context: Context,
+    private readonly circuits: Circuits,
+    private readonly recorder: Recorder,
+    private readonly onDeadAddress: (tx: Db, dead: DeadAddress) => Promise<void>,
+  ) {
+    this.warn = throttledWarning(context.log, "A circuit's state could not be shared");
+  }
+
+  /** The delivery must hold a place in the outlet's window, which this gives back. */
+  async deliver(delivery: Candidate, dispatch: Dispatch<Content>): Promise<void> {
+    const { window } = dispatch.outlet;
+    await window.connect(delivery.priority);
+    try {
+      const transition = await this.attempt(delivery, dispatch).finally(() => window.disconnect());
+      await this.recorder.record(transition);
+    } finally {
+      window.release(1);
+    }
+  }
+
+  private async attempt(delivery: Candidate, dispatch: Dispatch<Content>): Promise<Transition> {
+    const { batch, outlet, probe } = dispatch;
+    const { clock, vault, installationId } = this.context;
+    let secrets: JsonObject | undefined;
+    let content: Content;
+    try {
+      secrets = delivery.sealedSecrets === null ? undefined : openSecrets(vault, delivery.sealedSecrets);
+      content = contentOf(delivery, secrets) as Content;
+    } catch (error) {
+      if (!(error instanceof TemplateError || error instanceof VaultError)) throw error;
+      if (probe) await this.circuits.close(outlet.name).catch(this.warn);
+      const reason = error instanceof VaultError ? 'unreadable_secrets' : 'template_error';
+      return { delivery, state: 'dead', reason, detail: cleaned(error.message, secrets) };
+    }
+    // A process that was frozen past its lease must not repeat what its successor has sent.
+    if (!batch.holdsLease() || (!probe && this.circuits.stateOf(outlet.name) !== 'closed'))
+      return { delivery, state: 'queued' };
+
+    const to = delivery.destination?.to ?? '';
+    const startedAt = clock.now();
+    const outcome = await outlet.send({
+      delivery,
+      to,
+      content,
+      stableId: `${installationId}_${delivery.id}`,
+    });
+    const now = clock.now();
+    this.recorder.observeSendSeconds((now - startedAt) / 1000);
+    if (outcome.detail) outcome.detail = cleaned(outcome.detail, secrets);
+    if (outcome.kind === 'sent' && outcome.providerMessageId)
+      outcome.providerMessageId = cleaned(outcome.providerMessageId);
+    if (probe || isProviderFault(outcome))
+      await this.updateCircuit(delivery, outcome, dispatch).catch(this.warn);
+
+    const transition = afterTrial(delivery, { outcome, provider: outlet.name, startedAt, probe }, now);
+    if (outcome.kind === 'rejected' && outcome.deadAddress) {
+      const dead = {
+        delivery,
+        to,
+        reason: outcome.deadAddress,
+        since: new Date(outcome.deadSince ?? startedAt),
+      };
+      transition.alongside = (tx) => this.onDeadAddress(tx, dead);
+    }
+    return transition;
+  }
+
+  private async updateCircuit(
+    delivery: Candidate,
+    outcome: Outcome,
+    { outlet, probe }: Dispatch<Content>,
+  ): Promise<void> {
+    if (isProviderFault(outcome) && !outcome.thisMessageOnly) {
+      if (probe || faultsInARow(delivery.attempts) < FAULTS_THAT_BLAME_THE_MESSAGE)
+        await this.circuits.open(outlet.name, outcome, probe);
+      else outcome.thisMessageOnly = true;
+    } else if (probe && outcome.kind === 'uncertain') {
+      await this.circuits.open(outlet.name, { kind: 'unavailable', detail: outcome.detail }, probe);
+    } else if (probe) {
+      // Any answer, a refusal of this one message too, shows that the provider is back.
+      await this.circuits.close(outlet.name);
+    }
+  }
+}

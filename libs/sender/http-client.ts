@@ -1,0 +1,96 @@
+import { type Dispatcher, Pool } from 'undici';
+import { errorCode, errorMessage } from '#libs/runtime/errors';
+import type { Deadline, Outcome } from './provider.js';
+
+const MAX_ANSWER_BYTES = 64 * 1024;
+
+export interface HttpRequest {
+  method?: 'GET' | 'POST';
+  path: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+export interface HttpAnswer {
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  /** Cut at 64 kB. */
+  body: string;
+}
+
+/** One request's progress, which decides what its failure means. */
+class Exchange implements Dispatcher.DispatchHandler {
+  private controller?: Dispatcher.DispatchController;
+  private answer?: HttpAnswer;
+  private readonly chunks: Buffer[] = [];
+  private bytes = 0;
+  private expired = false;
+
+  constructor(private readonly settle: (result: HttpAnswer | Outcome) => void) {}
+
+  expire(): void {
+    this.expired = true;
+    const error = new Error('No answer in time');
+    if (this.controller) this.controller.abort(error);
+    else this.onResponseError(undefined, error);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    // It was reported as unsent, so it must stay unsent.
+    if (this.expired) controller.abort(new Error('Too late to send'));
+    else this.controller = controller;
+  }
+
+  onResponseStart(_: unknown, status: number, headers: HttpAnswer['headers']): void {
+    if (status >= 200) this.answer = { status, headers, body: '' };
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    this.chunks.push(chunk);
+    this.bytes += chunk.length;
+    if (this.bytes > MAX_ANSWER_BYTES) controller.abort(new Error('The answer is too long'));
+  }
+
+  onResponseEnd(): void {
+    if (!this.answer) return;
+    if (this.bytes > 0) this.answer.body = Buffer.concat(this.chunks).toString('utf8', 0, MAX_ANSWER_BYTES);
+    this.settle(this.answer);
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    if (this.answer) return this.onResponseEnd();
+    const detail = [errorCode(error), errorMessage(error)].filter(Boolean).join(': ');
+    this.settle({ kind: this.controller ? 'uncertain' : 'unavailable', detail });
+  }
+}
+
+/** Kept-alive requests to one origin. It follows no redirect and repeats nothing. */
+export class HttpClient {
+  private readonly pool: Pool;
+
+  constructor(origin: string, { concurrency, timeoutMs }: { concurrency: number; timeoutMs: number }) {
+    // The send's own deadline replaces undici's timers.
+    this.pool = new Pool(origin, {
+      connections: concurrency,
+      connectTimeout: timeoutMs,
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+  }
+
+  /** The answer; or `unavailable` if the request never left, and `uncertain` if it did. */
+  request(
+    { method = 'POST', path, headers, body }: HttpRequest,
+    deadline: Deadline,
+  ): Promise<HttpAnswer | Outcome> {
+    return new Promise((settle) => {
+      const exchange = new Exchange(settle);
+      deadline.onExpiry(() => exchange.expire());
+      this.pool.dispatch({ method, path, headers, body, idempotent: false }, exchange);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+}

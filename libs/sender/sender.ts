@@ -1,0 +1,96 @@
+import { sql } from 'drizzle-orm';
+import type { ContentOf } from '#libs/channels/channels';
+import type { ChannelName } from '#libs/contracts/channels';
+import type { Db } from '#libs/db/database';
+import { lockDeliveries } from '#libs/deliveries/refs';
+import { applyTransitions } from '#libs/deliveries/transitions';
+import { MAX_JOB_SIZE } from '#libs/queue/backlog';
+import { startWorkQueue } from '#libs/queue/work-queue';
+import { startLoop, type Task } from '#libs/runtime/loop';
+import type { Context } from '#libs/service/service';
+import { suppress } from '#libs/users/suppressions';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { BatchRun, chooseOutlet, type SenderParts } from './batch-run.js';
+import { Circuits, circuitsTopic } from './circuits.js';
+import { Courier, type DeadAddress } from './courier.js';
+import { startDeadLetterQueue } from './dead-letter-queue.js';
+import type { Outlets } from './outlet.js';
+import { Recorder } from './recorder.js';
+
+/** Batches mostly wait for their provider, and one lane's must never fill the worker. */
+const BATCHES_AT_ONCE = 2000;
+
+export interface SenderOptions<Content> extends Pick<SenderParts<Content>, 'prepare'> {
+  outlets: Outlets<Content>;
+  /** What to do about an address that a provider calls dead. By default it is suppressed. */
+  onDeadAddress?(this: void, tx: Db, dead: DeadAddress): Promise<void>;
+}
+
+async function abandon(tx: Db, id: number): Promise<void> {
+  const stuck = await lockDeliveries(
+    tx,
+    sql`d.id = ${id} and d.state in ('scheduled', 'queued', 'sending', 'retrying')`,
+    1,
+  );
+  const detail = 'Belfry failed each time that it worked on this delivery. Its log has the cause.';
+  await applyTransitions(
+    tx,
+    stuck.map((delivery) => ({ delivery, state: 'dead', reason: 'internal_error', detail })),
+  );
+}
+
+/** Runs a channel in this process: its queue, its delivery loop and its dead-letter queue. */
+export async function startSender<Name extends ChannelName>(
+  context: Context,
+  channel: Name,
+  {
+    outlets,
+    prepare,
+    onDeadAddress = (tx, { to, reason }) => suppress(tx, channel, to, reason),
+  }: SenderOptions<ContentOf<Name>>,
+): Promise<Task & { circuits: Circuits }> {
+  const { clock, log, settings, signals } = context;
+  const circuits = new Circuits(context, channel);
+  await circuits.retryMisconfigured();
+  await circuits.refresh();
+  const refreshing = startLoop({
+    name: `Reading the circuits of ${channel}`,
+    everyMs: settings.pollMs,
+    log,
+    runOnce: () => circuits.refresh(),
+  });
+  signals.subscribe(circuitsTopic(channel), refreshing.wake);
+
+  const recorder = new Recorder(context, channel);
+  const courier = new Courier<ContentOf<Name>>(context, circuits, recorder, onDeadAddress);
+  const parts = {
+    channel,
+    clock,
+    catalogue: new WorkflowCatalogue(),
+    outlets,
+    circuits,
+    courier,
+    recorder,
+    prepare,
+  };
+  const queue = startWorkQueue(context, {
+    queue: channel,
+    concurrency: BATCHES_AT_ONCE,
+    async jobSize(lane) {
+      const outlet = await chooseOutlet(parts, lane);
+      if (!outlet) return 0;
+      return 'reason' in outlet ? MAX_JOB_SIZE : outlet.jobSize;
+    },
+    process: (batch) => new BatchRun(parts, batch).run(),
+    abandon,
+  });
+  const deadLetters = startDeadLetterQueue(context, channel);
+
+  return {
+    circuits,
+    async stop() {
+      await Promise.all([queue.stop(), deadLetters.stop()]);
+      await Promise.all([refreshing.stop(), outlets.close()]);
+    },
+  };
+}

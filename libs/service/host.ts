@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import express, { type Express } from 'express';
+import { Problem } from '#libs/contracts/problem';
+import { apiRouter, problemResponder } from '#libs/http/router';
+import { errorMessage, UsageError } from '#libs/runtime/errors';
+import type { Logger } from '#libs/runtime/logger';
+import type { Settings } from '#libs/runtime/settings';
+import { openContext } from './open-context.js';
+import { probeRouter } from './probes.js';
+import { combine, type Context, type Service, type StartService } from './service.js';
+
+export interface Host {
+  url: string;
+  apiKey: string;
+  /** Finishes the requests and sends in progress, hands back the rest, and closes the stores. */
+  drain(): Promise<void>;
+}
+
+function createApp(context: Context, service: Service, isDraining: () => boolean): Express {
+  const app = express().disable('x-powered-by').disable('etag');
+  service.mount?.(app);
+  app.use(apiRouter(service.handlers ?? [], context.authenticator));
+  app.use(probeRouter(context, isDraining));
+  app.use((request) => {
+    throw new Problem(404, 'no_route', `This process has no route ${request.method} ${request.path}.`);
+  });
+  return app.use(problemResponder(context.log));
+}
+
+async function listen(server: Server, { port, host }: Settings): Promise<void> {
+  try {
+    await once(server.listen({ port, host, backlog: 4096 }), 'listening');
+  } catch (error) {
+    throw new UsageError(`PORT, HOST: cannot listen on ${host}:${port}: ${errorMessage(error)}`);
+  }
+}
+
+async function closeServer(server: Server): Promise<void> {
+  // A kept-alive connection that was busy at first is closed as soon as it falls idle.
+  const sweeper = setInterval(() => server.closeIdleConnections(), 50);
+  server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
+  await once(server.close(), 'close');
+  clearInterval(sweeper);
+}
+
+/** Runs services in this process, behind one port. */
+export async function startHost(settings: Settings, starters: StartService[], log: Logger): Promise<Host> {
+  // An import may stream for a long time, and a load balancer's idle limit must be shorter than ours.
+  const server = createServer({ requestTimeout: 3_600_000, keepAliveTimeout: 75_000 });
+  const ownUrl = () => {
+    const host = ['0.0.0.0', '::'].includes(settings.host) ? '127.0.0.1' : settings.host;
+    return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo | null)?.port ?? settings.port}`;
+  };
+  const context = await openContext(settings, log, ownUrl);
+  const services: Service[] = [];
+  for (const start of starters) services.push(await start(context));
+  const service = combine(...services);
+
+  let draining = false;
+  server.on(
+    'request',
+    createApp(context, service, () => draining),
+  );
+  await listen(server, settings);
+  return {
+    url: ownUrl(),
+    apiKey: context.settings.apiKey,
+    async drain() {
+      draining = true;
+      await Promise.all([closeServer(server), ...(service.tasks ?? []).map((task) => task.stop())]);
+      await context.close();
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { sql } from 'drizzle-orm';
+import { Registry } from 'prom-client';
+import { DatabaseClock } from '#libs/db/clock';
+import type { Engine } from '#libs/db/connection';
+import { Database } from '#libs/db/database';
+import { isOutage } from '#libs/db/faults';
+import { migrate } from '#libs/db/migrate';
+import { connectToServer } from '#libs/db/server-engine';
+import { adoptSettingsKey, CREDENTIALS_TOPIC } from '#libs/http/api-keys';
+import { Authenticator } from '#libs/http/authenticator';
+import { Broker } from '#libs/queue/broker';
+import { postgresBackend } from '#libs/queue/postgres-backend';
+import { redisBackend } from '#libs/queue/redis-backend';
+import { Signals } from '#libs/queue/signals';
+import { type Credentials, ensureCredentials, lockDataFolder } from '#libs/runtime/data-folder';
+import { errorCode, errorMessage, UsageError } from '#libs/runtime/errors';
+import { type Logger, throttledWarning } from '#libs/runtime/logger';
+import { startLoop } from '#libs/runtime/loop';
+import type { Settings } from '#libs/runtime/settings';
+import { Vault } from '#libs/runtime/vault';
+import { sleep } from '#libs/runtime/waiting';
+import type { Context } from './service.js';
+
+const WAIT_FOR_DATABASE_MS = 10_000;
+
+/** The first of the two switches: PostgreSQL as a server, or embedded. */
+export async function openEngine(settings: Settings, log: Logger): Promise<Engine> {
+  if (settings.postgres) return connectToServer(settings.postgres, log);
+  const lock = await lockDataFolder(settings.dataDir);
+  const { openEmbedded } = await import('#libs/db/embedded-engine');
+  const engine = await openEmbedded(settings.dataDir);
+  return { ...engine, close: () => engine.close().finally(() => lock.close()) };
+}
+
+/** A database that starts together with Belfry gets a few seconds to come up. */
+export async function migrateWhenUp(engine: Engine, settings: Settings, log: Logger) {
+  const warn = throttledWarning(log, 'Waiting for PostgreSQL');
+  const giveUpAt = performance.now() + WAIT_FOR_DATABASE_MS;
+  for (;;) {
+    try {
+      return await migrate(engine.directPool);
+    } catch (error) {
+      // A wrong password, a missing database or a missing right.
+      const refused = /^(28...|3D000|42501)$/.test(errorCode(error) ?? '');
+      if (!refused && !isOutage(error)) throw error;
+      if (refused || performance.now() > giveUpAt) {
+        throw new UsageError(
+          `${settings.postgres?.directUrl ? 'DATABASE_DIRECT_URL' : 'DATABASE_URL'}: ${errorMessage(error)}`,
+        );
+      }
+      warn(error);
+      await sleep(250);
+    }
+  }
+}
+
+function credentialsOf({ apiKey, secret, dataDir }: Settings): Credentials {
+  if (apiKey && secret) return { apiKey, secret };
+  const stored = ensureCredentials(dataDir);
+  return { apiKey: apiKey ?? stored.apiKey, secret: secret ?? stored.secret };
+}
+
+/** Opens the stores and migrates them. Above this function, nothing knows which of them are in use. */
+export async function openContext(
+  settings: Settings,
+  log: Logger,
+  ownUrl: () => string,
+): Promise<Context & { close(): Promise<void> }> {
+  const engine = await openEngine(settings, log);
+  const { installationId } = await migrateWhenUp(engine, settings, log);
+  const embedded = !settings.postgres;
+  // The second switch: BullMQ on Redis, or on the database.
+  const backend = settings.redis
+    ? redisBackend(settings.redis, installationId, log)
+    : await postgresBackend(engine.directPool, !embedded, log);
+  const broker = new Broker(backend, settings.leaseMs, log);
+  const signals = new Signals(backend.relay);
+
+  const idleLimitMs = embedded ? undefined : Math.max(settings.leaseMs, 5000);
+  const db = new Database(engine.pool, signals.publish, idleLimitMs);
+  const urgentDb = new Database(engine.urgentPool, signals.publish, idleLimitMs);
+  // With one process, whatever is still claimed belongs to a run that has died.
+  if (embedded) await db.query(sql`update batches set lease_until = now()`);
+
+  const clock = new DatabaseClock();
+  await clock.synchronise(db);
+  const clockKeeper = startLoop({
+    name: "Reading the database's clock",
+    everyMs: 10_000,
+    log,
+    runOnce: () => clock.synchronise(urgentDb),
+  });
+
+  const { apiKey, secret } = credentialsOf(settings);
+  await adoptSettingsKey(db, apiKey);
+  const vault = new Vault(secret);
+  const authenticator = new Authenticator(urgentDb, vault);
+  signals.subscribe(CREDENTIALS_TOPIC, () => authenticator.forgetCached());
+
+  return {
+    settings: { ...settings, apiKey },
+    publicUrl: () => settings.publicUrl ?? ownUrl(),
+    metrics: new Registry(),
+    ...{ installationId, db, urgentDb, clock, broker, signals, vault, authenticator, log },
+    async close() {
+      await clockKeeper.stop();
+      await broker.close();
+      await engine.close();
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { sql } from 'drizzle-orm';
+import { Router } from 'express';
+import { collectDefaultMetrics } from 'prom-client';
+import { sendJson } from '#libs/http/router';
+import { withDeadline } from '#libs/runtime/waiting';
+import type { Context } from './service.js';
+
+const PROBE_DEADLINE_MS = 2000;
+
+async function oldestOverdueSeconds({ urgentDb }: Context): Promise<number> {
+  const [row] = await urgentDb.query<{ seconds: number }>(sql`
+    select greatest(0, date_part('epoch', now() - least(
+      (select min(due_at) from backlog), (select min(due_at) from batches where size > 0)))) as seconds`);
+  return row?.seconds ?? 0;
+}
+
+/** `/healthz`, `/readyz` and `/metrics`, which every process answers. */
+export function probeRouter(context: Context, isDraining: () => boolean): Router {
+  const { metrics, broker } = context;
+  collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
+  return Router()
+    .get('/healthz', (_request, response) => sendJson(response, 200, { status: 'ok' }))
+    .get('/readyz', async (_request, response) => {
+      const overdue = await withDeadline(oldestOverdueSeconds(context), PROBE_DEADLINE_MS, 'The probe').catch(
+        () => null,
+      );
+      // Without Redis a process still accepts work, so it stays in the load balancer.
+      const ready = overdue !== null && !isDraining();
+      sendJson(response, ready ? 200 : 503, {
+        status: !ready ? 'unavailable' : broker.isReady() ? 'ok' : 'degraded',
+        database: overdue === null ? 'down' : 'up',
+        queues: broker.isReady() ? 'up' : 'down',
+        oldestOverdueSeconds: overdue,
+      });
+    })
+    .get('/metrics', async (_request, response) => {
+      response.type(metrics.contentType).send(await metrics.metrics());
+    });
+}

@@ -1,0 +1,35 @@
+import type { Express } from 'express';
+import type { Registry } from 'prom-client';
+import type { Authenticator } from '#libs/http/authenticator';
+import type { Handler } from '#libs/http/handler';
+import type { QueueContext } from '#libs/queue/context';
+import type { Task } from '#libs/runtime/loop';
+import type { Settings } from '#libs/runtime/settings';
+import type { Vault } from '#libs/runtime/vault';
+
+/** What a process shares with the services that it runs. */
+export interface Context extends QueueContext {
+  settings: Settings & { apiKey: string };
+  /** Where people and providers reach Belfry, without a trailing slash. */
+  publicUrl(): string;
+  installationId: string;
+  vault: Vault;
+  metrics: Registry;
+  authenticator: Authenticator;
+}
+
+export interface Service {
+  handlers?: Handler[];
+  /** Adds pages and middleware that are not part of the API. They come before the routes. */
+  mount?(app: Express): void;
+  tasks?: Task[];
+}
+
+export type StartService = (context: Context) => Service | Promise<Service>;
+
+/** Joins the parts of one service. */
+export const combine = (...parts: Service[]): Service => ({
+  handlers: parts.flatMap((part) => part.handlers ?? []),
+  tasks: parts.flatMap((part) => part.tasks ?? []),
+  mount: (app) => parts.forEach((part) => part.mount?.(app)),
+});

@@ -1,0 +1,82 @@
+import { CaptureTag, type Context, CycleTag, Drop, type Emitter, Liquid, toValue } from 'liquidjs';
+
+const ENTITIES: Record<string, string> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&quot;',
+  "'": '&#39;',
+};
+
+/** Markup that is already safe, so that printing it does not escape it a second time. */
+export class SafeHtml extends Drop {
+  constructor(private readonly markup: string) {
+    super();
+  }
+
+  override valueOf(): string {
+    return this.markup;
+  }
+
+  override toString(): string {
+    return this.markup;
+  }
+}
+
+function printable(value: unknown): string {
+  const plain: unknown = toValue(value);
+  if (plain === null || plain === undefined) return '';
+  if (Array.isArray(plain)) return plain.map(printable).join('');
+  return typeof plain === 'string' ? plain : JSON.stringify(plain);
+}
+
+export function escapeHtml(value: unknown): string {
+  if (value instanceof SafeHtml) return value.valueOf();
+  return printable(value).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character);
+}
+
+function createEngine(outputEscape: (value: unknown) => string): Liquid {
+  const engine = new Liquid({
+    strictVariables: true,
+    strictFilters: true,
+    // Lets `if` and `default` look at a missing value.
+    lenientIf: true,
+    ownPropertyOnly: true,
+    timezoneOffset: 0,
+    locale: 'en-US',
+    templates: {},
+    outputEscape,
+  });
+  // The first four read other files; `echo` would print without escaping.
+  for (const tag of ['include', 'render', 'layout', 'block', 'echo']) delete engine.tags[tag];
+  return engine;
+}
+
+class HtmlCapture extends CaptureTag {
+  override *render(context: Context): Generator<unknown, void, string> {
+    yield* super.render(context);
+    const scope = context.bottom() as Record<string, unknown>;
+    scope[this.variable] = new SafeHtml(String(scope[this.variable]));
+  }
+}
+
+class HtmlCycle extends CycleTag {
+  override *render(context: Context, emitter: Emitter): Generator<unknown, unknown, unknown> {
+    return escapeHtml(yield* super.render(context, emitter));
+  }
+}
+
+function createHtmlEngine(): Liquid {
+  const engine = createEngine(escapeHtml);
+  engine.registerTag('capture', HtmlCapture);
+  engine.registerTag('cycle', HtmlCycle);
+  engine.registerFilter('escape', (value) => new SafeHtml(escapeHtml(value)));
+  engine.registerFilter(
+    'newline_to_br',
+    (value) => new SafeHtml(escapeHtml(value).replace(/\r?\n/g, '<br />\n')),
+  );
+  return engine;
+}
+
+export const engines = { text: createEngine(printable), html: createHtmlEngine() };
+export type Format = keyof typeof engines;

@@ -1,0 +1,107 @@
+import { Context, LiquidError, type Template, Tokenizer } from 'liquidjs';
+import { LRUCache } from 'lru-cache';
+import { engines, type Format } from './engines.js';
+
+export type Variables = Record<string, unknown>;
+
+const MAX_OUTPUT_LENGTH = 1_000_000;
+const MAX_ALLOCATED_CHARACTERS = 4_000_000;
+const MAX_STEPS = 50_000;
+const MAX_RENDER_MS = 400;
+
+/** A template that cannot be parsed or rendered. The message gives the cause and the line. */
+export class TemplateError extends Error {}
+
+/**
+ * Ends a runaway template. Steps are the main limit, because they do not depend on how busy the machine
+ * is. Time is the backstop for a few heavy steps, and no single gap counts for more than a tenth of it,
+ * so a process that was frozen for a while fails no good template.
+ */
+class RenderBudget {
+  private steps = 0;
+  private spentMs = 0;
+  private last = performance.now();
+
+  check(): void {
+    const now = performance.now();
+    this.spentMs += Math.min(now - this.last, MAX_RENDER_MS / 10);
+    this.last = now;
+    if (++this.steps > MAX_STEPS) throw new Error(`the template takes more than ${MAX_STEPS} steps`);
+    if (this.spentMs > MAX_RENDER_MS) throw new Error(`the template takes more than ${MAX_RENDER_MS} ms`);
+  }
+}
+
+function explained(error: unknown): TemplateError {
+  const message =
+    error instanceof LiquidError
+      ? error.message.replace(/, line:(\d+), col:\d+$/, ' (line $1)')
+      : String(error);
+  return new TemplateError(message.slice(0, 500).toWellFormed());
+}
+
+const parsedCache = () =>
+  new LRUCache<string, Template[]>({
+    maxSize: 8_000_000,
+    sizeCalculation: (_, source) => source.length + 200,
+  });
+const parsed = { text: parsedCache(), html: parsedCache() };
+
+export function parseTemplate(source: string, format: Format): Template[] {
+  let templates = parsed[format].get(source);
+  if (!templates) {
+    try {
+      templates = engines[format].parse(source);
+    } catch (error) {
+      throw explained(error);
+    }
+    parsed[format].set(source, templates);
+  }
+  return templates;
+}
+
+export function renderTemplate(source: string, format: Format, variables: Variables): string {
+  const engine = engines[format];
+  const templates = parseTemplate(source, format);
+  const options = { sync: true, memoryLimit: MAX_ALLOCATED_CHARACTERS };
+  const renderLimit = new RenderBudget() as unknown as Context['renderLimit'];
+  let output: string;
+  try {
+    // Liquid's counters write to the top scope, which is shared between a step's fields: hence the copy.
+    const context = new Context({ ...variables }, engine.options, options, { renderLimit, liquid: engine });
+    output = engine.renderSync(templates, context) as string;
+  } catch (error) {
+    throw explained(error);
+  }
+  if (output.length > MAX_OUTPUT_LENGTH)
+    throw new TemplateError(`the output is over ${MAX_OUTPUT_LENGTH} characters`);
+  // A filter such as `truncate` can cut an emoji in half, and `url_decode` can make a NUL.
+  return output.toWellFormed().replaceAll('\0', '');
+}
+
+const asTemplate = (condition: string) => `{% if ${condition} %}1{% endif %}`;
+
+export const conditionHolds = (condition: string, variables: Variables) =>
+  renderTemplate(asTemplate(condition), 'text', variables) === '1';
+
+/** Liquid ignores what it cannot read in a condition, which would make `a = 1` or `a && b` quietly mean `a`. */
+export function checkCondition(condition: string): void {
+  const tokenizer = new Tokenizer(condition);
+  let parts: string[];
+  try {
+    parts = [...tokenizer.readExpressionTokens()].map((token) => token.getText());
+  } catch (error) {
+    throw explained(error);
+  }
+  const rest = tokenizer.remaining().trim();
+  if (rest && !rest.startsWith('|')) {
+    throw new TemplateError(
+      `cannot read "${rest}"; the operators are ==, !=, <, >, <=, >=, contains, and, or, not`,
+    );
+  }
+  const shape = parts.map((part) =>
+    part === 'not' ? '' : Object.hasOwn(engines.text.options.operators, part) ? 'o' : 'v',
+  );
+  if (!/^v(ov)*$/.test(shape.join('')))
+    throw new TemplateError('needs a value on each side of every operator, and an operator between values');
+  conditionHolds(condition, {});
+}

@@ -1,0 +1,48 @@
+import type { JsonObject } from '#libs/contracts/primitives';
+import { type FakeReply, HttpFake, type Received } from './http-fake.js';
+
+export interface FcmMessage extends JsonObject {
+  token: string;
+  notification?: { title?: string; body?: string };
+  data: Record<string, string>;
+}
+
+const PROJECT = 'belfry-test';
+const ACCESS_TOKEN = 'fcm-access-token-for-tests';
+
+export function fcmError(
+  code: number,
+  status: string,
+  errorCode?: string,
+  headers?: Record<string, string>,
+): FakeReply {
+  const details = errorCode && [
+    { '@type': 'type.googleapis.com/google.firebase.fcm.v1.FcmError', errorCode },
+  ];
+  return {
+    status: code,
+    headers,
+    body: { error: { code, status, message: `The fake says ${status}.`, details } },
+  };
+}
+
+export class FcmFake extends HttpFake<FcmMessage> {
+  get env() {
+    return { FCM_PROJECT_ID: PROJECT, FCM_BASE_URL: this.url, FCM_ACCESS_TOKEN: ACCESS_TOKEN };
+  }
+
+  protected read({ url, headers, body }: Received) {
+    if (headers.authorization !== `Bearer ${ACCESS_TOKEN}`)
+      return { refusal: fcmError(401, 'UNAUTHENTICATED') };
+    if (url !== `/v1/projects/${PROJECT}/messages:send`) return { refusal: fcmError(404, 'NOT_FOUND') };
+    const { message } = JSON.parse(body) as { message: FcmMessage };
+    const tooBig = Buffer.byteLength(JSON.stringify([message.notification, message.data])) > 4096;
+    return tooBig || !message.token
+      ? { refusal: fcmError(400, 'INVALID_ARGUMENT', 'INVALID_ARGUMENT') }
+      : { message };
+  }
+
+  protected success(): FakeReply {
+    return { status: 200, body: { name: `projects/${PROJECT}/messages/${this.accepted.items.length}` } };
+  }
+}

@@ -1,0 +1,49 @@
+import { EventEmitter, once } from 'node:events';
+import { sleep } from '#libs/runtime/waiting';
+
+/** Generous, because it only decides how long a broken test takes to fail. */
+export const PATIENCE_MS = 60_000;
+
+/** For state that gives no signal: asks until the check stops throwing and gives something other than false. */
+export async function eventually<Result>(
+  check: () => Result | Promise<Result>,
+  patienceMs = PATIENCE_MS,
+): Promise<Result> {
+  const giveUpAt = performance.now() + patienceMs;
+  for (let pauseMs = 10; ; pauseMs = Math.min(pauseMs * 1.5, 250)) {
+    try {
+      const result = await check();
+      if (result === false) throw new Error(`Still false after ${patienceMs} ms: ${check.toString()}`);
+      return result;
+    } catch (error) {
+      if (performance.now() > giveUpAt) throw error;
+    }
+    await sleep(pauseMs);
+  }
+}
+
+/** Things that arrive, and a way to wait for them. */
+export class Arrivals<Item> {
+  readonly items: Item[] = [];
+  private readonly events = new EventEmitter().setMaxListeners(0);
+
+  add(item: Item): void {
+    this.items.push(item);
+    this.events.emit('added');
+  }
+
+  async until(enough: (items: Item[]) => boolean, patienceMs = PATIENCE_MS): Promise<Item[]> {
+    const signal = AbortSignal.timeout(patienceMs);
+    while (!enough(this.items)) {
+      await once(this.events, 'added', { signal }).catch(() => {
+        throw new Error(`Gave up waiting, with ${this.items.length} arrived: ${enough.toString()}`);
+      });
+    }
+    return this.items;
+  }
+
+  /** Waits for at least `count` that match, and gives all that do. */
+  async matching(matches: (item: Item) => boolean, count = 1): Promise<Item[]> {
+    return (await this.until((items) => items.filter(matches).length >= count)).filter(matches);
+  }
+}

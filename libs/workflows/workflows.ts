@@ -1,0 +1,107 @@
+import { and, asc, desc, eq, gt, isNull, lt, sql } from 'drizzle-orm';
+import { invalidInput } from '#libs/contracts/problem';
+import type { WorkflowDefinition } from '#libs/contracts/workflows';
+import { type Db, lockUntilCommit } from '#libs/db/database';
+import { given, type PageRequest, rowCursor, textCursor, toPage } from '#libs/db/paging';
+import { workflows, workflowVersions } from '#libs/db/schema/workflows';
+import { canonicalJson, only } from '#libs/runtime/collections';
+import { workflowErrors } from './checks.js';
+
+export type WorkflowVersion = typeof workflowVersions.$inferSelect;
+
+export const workflowViewOf = ({ key, version, definition, createdAt }: WorkflowVersion) => ({
+  key,
+  version,
+  ...definition,
+  updatedAt: createdAt.toISOString(),
+});
+
+const newest = (db: Db) =>
+  db.orm
+    .select({ saved: workflowVersions })
+    .from(workflows)
+    .innerJoin(
+      workflowVersions,
+      and(eq(workflowVersions.key, workflows.key), eq(workflowVersions.version, workflows.version)),
+    );
+
+export async function findWorkflow(db: Db, key: string): Promise<WorkflowVersion | undefined> {
+  const [row] = await newest(db).where(and(eq(workflows.key, key), isNull(workflows.deletedAt)));
+  return row?.saved;
+}
+
+/** Saving what is already there makes no new version. */
+export function saveWorkflow(db: Db, key: string, definition: WorkflowDefinition): Promise<WorkflowVersion> {
+  const errors = workflowErrors(definition);
+  if (errors.length > 0) return Promise.reject(invalidInput(errors));
+  return db.transaction(async (tx) => {
+    await lockUntilCommit(tx, `workflow ${key}`);
+    const current = await findWorkflow(tx, key);
+    if (current && canonicalJson(current.definition) === canonicalJson(definition)) return current;
+    const { version } = only(
+      await tx.orm
+        .insert(workflows)
+        .values({ key, version: 1 })
+        .onConflictDoUpdate({
+          target: workflows.key,
+          set: { version: sql`${workflows.version} + 1`, deletedAt: null },
+        })
+        .returning(),
+    );
+    return only(await tx.orm.insert(workflowVersions).values({ key, version, definition }).returning());
+  });
+}
+
+/** Saves a workflow that ships with Belfry, unless its key was ever used: a user's own version, or deletion, stands. */
+export function seedWorkflow(db: Db, key: string, definition: WorkflowDefinition): Promise<void> {
+  return db.transaction(async (tx) => {
+    await lockUntilCommit(tx, `workflow ${key}`);
+    if ((await tx.orm.$count(workflows, eq(workflows.key, key))) === 0)
+      await saveWorkflow(tx, key, definition);
+  });
+}
+
+/** Deliveries that it already made are still sent. */
+export async function deleteWorkflow(db: Db, key: string): Promise<boolean> {
+  const live = and(eq(workflows.key, key), isNull(workflows.deletedAt));
+  return (
+    (
+      await db.orm
+        .update(workflows)
+        .set({ deletedAt: sql`now()` })
+        .where(live)
+        .returning()
+    ).length > 0
+  );
+}
+
+export async function listWorkflows(db: Db, { limit, cursor }: PageRequest) {
+  const filter = and(
+    isNull(workflows.deletedAt),
+    given(textCursor(cursor), (key) => gt(workflows.key, key)),
+  );
+  const rows = await newest(db)
+    .where(filter)
+    .orderBy(asc(workflows.key))
+    .limit(limit + 1);
+  return toPage(
+    rows.map(({ saved }) => saved),
+    limit,
+    ({ key }) => key,
+    workflowViewOf,
+  );
+}
+
+export async function listVersions(db: Db, key: string, { limit, cursor }: PageRequest) {
+  const filter = and(
+    eq(workflowVersions.key, key),
+    given(rowCursor(cursor), (version) => lt(workflowVersions.version, sql`${version}::bigint`)),
+  );
+  const rows = await db.orm
+    .select()
+    .from(workflowVersions)
+    .where(filter)
+    .orderBy(desc(workflowVersions.version))
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ version }) => version, workflowViewOf);
+}

@@ -1,0 +1,65 @@
+import type { Command } from 'commander';
+import type { ProblemBody } from '#libs/contracts/problem';
+import { storedCredentials } from '#libs/runtime/data-folder';
+import { readEnvironment } from '#libs/runtime/environment';
+import { errorMessage, UsageError } from '#libs/runtime/errors';
+
+export interface ServerOptions {
+  url?: string;
+  key?: string;
+}
+
+export const withServerOptions = (command: Command): Command =>
+  command
+    .option('--url <url>', 'the running Belfry (default: BELFRY_URL, or this machine on PORT)')
+    .option('--key <key>', "an API key (default: BELFRY_API_KEY, or the data folder's)");
+
+/** The running Belfry that a command talks to. */
+export class Server {
+  readonly url: string;
+  private readonly key: string;
+
+  constructor(options: ServerOptions) {
+    const {
+      BELFRY_URL,
+      BELFRY_API_KEY,
+      BELFRY_DATA_DIR = '.belfry',
+      HOST = '127.0.0.1',
+      PORT = '4000',
+    } = readEnvironment();
+    const host = HOST === '0.0.0.0' || HOST === '::' ? '127.0.0.1' : HOST;
+    this.url = (
+      options.url ??
+      BELFRY_URL ??
+      `http://${host.includes(':') ? `[${host}]` : host}:${PORT}`
+    ).replace(/\/+$/, '');
+    const key = options.key ?? BELFRY_API_KEY ?? storedCredentials(BELFRY_DATA_DIR)?.apiKey;
+    if (!key) throw new UsageError('No key was found: set BELFRY_API_KEY or pass --key.');
+    this.key = key;
+  }
+
+  call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+    return this.send(path, {
+      method,
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
+  }
+
+  /** Gives the JSON answer. A refusal becomes a `UsageError` with the server's own words. */
+  async send<Answer>(
+    path: string,
+    request: RequestInit & { headers: Record<string, string> },
+  ): Promise<Answer> {
+    const headers = { ...request.headers, authorization: `Bearer ${this.key}` };
+    const response = await fetch(this.url + path, { ...request, headers }).catch((error: unknown) => {
+      throw new UsageError(`Cannot reach Belfry at ${this.url}: ${errorMessage(error)}`);
+    });
+    const answer: unknown = await response.json().catch(() => undefined);
+    if (!response.ok)
+      throw new UsageError(
+        (answer as ProblemBody | undefined)?.detail ?? `${this.url} answered ${response.status}.`,
+      );
+    return answer as Answer;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Command } from 'commander';
+import { SERVICE_NAMES } from '#libs/contracts/route';
+import { readEnvironment } from '#libs/runtime/environment';
+import { createLogger, type Logger } from '#libs/runtime/logger';
+import { readSettings } from '#libs/runtime/settings';
+import { withDeadline } from '#libs/runtime/waiting';
+import type { Host } from '#libs/service/host';
+import { greeting } from '../greeting.js';
+import { chooseServices, loadServices } from '../services.js';
+
+/** Under the 30 seconds that Kubernetes and our Compose file allow. What is left is recovered as after a crash. */
+const DRAIN_DEADLINE_MS = 25_000;
+
+function drainOnSignal(host: Host, log: Logger): void {
+  let draining = false;
+  const drain = (signal: string) => {
+    // npm passes on a signal that the terminal has already sent to the whole group.
+    if (draining) return;
+    draining = true;
+    log.info({ signal }, 'Draining');
+    withDeadline(host.drain(), DRAIN_DEADLINE_MS, 'Draining').then(
+      () => process.exit(0),
+      (err: unknown) => {
+        log.error({ err }, 'Stopped before everything had drained');
+        process.exit(1);
+      },
+    );
+  };
+  process.on('SIGTERM', drain).on('SIGINT', drain);
+}
+
+async function start(names: string[]): Promise<void> {
+  const services = chooseServices(names);
+  const settings = readSettings(readEnvironment());
+  const log = createLogger(settings.logLevel);
+  // A client library's stray rejection must not end every other send in the process.
+  process.on('unhandledRejection', (err) =>
+    log.error({ err }, 'A promise was rejected and nobody was waiting'),
+  );
+  const { startHost } = await import('#libs/service/host');
+  const host = await startHost(settings, await loadServices(services), log);
+  drainOnSignal(host, log);
+  const queues = settings.redis ? 'redis' : 'postgres';
+  log.info(
+    { url: host.url, services, database: settings.postgres ? 'postgres' : 'embedded', queues },
+    'Ready',
+  );
+  if (!settings.postgres) console.log(greeting(host, settings));
+}
+
+export function addStartCommand(program: Command): void {
+  program
+    .command('start')
+    .description('Run services in this process, after bringing the database up to date.')
+    .argument('[service...]', `any of ${SERVICE_NAMES.join(', ')}; all, if none is named`)
+    .addHelpText('after', '\nExample:\n  belfry start ingest email-worker')
+    .action(start);
+}

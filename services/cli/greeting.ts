@@ -1,0 +1,25 @@
+import type { Host } from '#libs/service/host';
+import type { Settings } from '#libs/runtime/settings';
+
+/** For a person trying Belfry out. A key that came from the settings is never printed. */
+export function greeting({ url, apiKey }: Host, settings: Settings): string {
+  const key = settings.apiKey ? '$BELFRY_API_KEY' : apiKey;
+  const event = { type: 'belfry.welcome', recipients: [{ email: 'you@example.com', name: 'Ada' }] };
+  const sendsMail = settings.environment.SMTP_URL ?? settings.config.channels.email?.providers;
+  const whereItGoes = sendsMail
+    ? 'Put your own address in it, and the mail is really sent.'
+    : `No mail server is set (SMTP_URL), so it goes to the sandbox: see the console, or GET /v1/sandbox/messages.`;
+  return `
+Belfry is running on its embedded database, in ${settings.dataDir}
+
+  Address  ${url}
+  Console  ${url}/console
+  API key  ${key}
+
+Send a first notification:
+
+  curl ${url}/v1/events -H "Authorization: Bearer ${key}" -H "Content-Type: application/json" -d '${JSON.stringify(event)}'
+
+${whereItGoes}
+`;
+}

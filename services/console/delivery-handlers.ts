@@ -1,0 +1,55 @@
+import { and, desc, eq, lt } from 'drizzle-orm';
+import type { z } from 'zod';
+import { deliveryIds, deliveryRoutes } from '#libs/contracts/deliveries';
+import { eventIds } from '#libs/contracts/events';
+import type { Db } from '#libs/db/database';
+import { given, rowCursor, toPage } from '#libs/db/paging';
+import { sandboxMessages } from '#libs/db/schema/deliveries';
+import { discardDeadLetters, listDeadLetters, replayDeadLetters } from '#libs/deliveries/dead-letters';
+import { findDelivery, listDeliveries } from '#libs/deliveries/lookup';
+import { found, handle, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+
+async function listSandboxMessages(db: Db, query: z.output<typeof deliveryRoutes.listSandboxMessages.query>) {
+  const filter = and(
+    given(rowCursor(query.cursor), (id) => lt(sandboxMessages.id, id)),
+    given(query.channel, (channel) => eq(sandboxMessages.channel, channel)),
+    given(query.eventId, (id) => eq(sandboxMessages.eventId, id)),
+    given(query.userId, (id) => eq(sandboxMessages.userId, id)),
+  );
+  const rows = await db.orm
+    .select()
+    .from(sandboxMessages)
+    .where(filter)
+    .orderBy(desc(sandboxMessages.id))
+    .limit(query.limit + 1);
+  return toPage(
+    rows,
+    query.limit,
+    ({ id }) => id,
+    (row) => ({
+      deliveryId: deliveryIds.format(row.deliveryId),
+      eventId: eventIds.format(row.eventId),
+      userId: row.userId,
+      channel: row.channel,
+      to: row.address,
+      content: row.content,
+      createdAt: row.createdAt.toISOString(),
+    }),
+  );
+}
+
+export const deliveryHandlers = ({ db, clock }: Context): Handler[] => [
+  handle(deliveryRoutes.listDeliveries, ({ query }) => listDeliveries(db, query)),
+  handle(deliveryRoutes.getDelivery, async ({ params: { id } }) =>
+    found(await findDelivery(db, deliveryIds.parse(id) ?? 0), 'delivery', id),
+  ),
+  handle(deliveryRoutes.listDeadLetters, ({ query }) => listDeadLetters(db, query)),
+  handle(deliveryRoutes.replayDeadLetters, async ({ body }) => ({
+    count: await replayDeadLetters(db, clock, body, body.version),
+  })),
+  handle(deliveryRoutes.discardDeadLetters, async ({ body }) => ({
+    count: await discardDeadLetters(db, body),
+  })),
+  handle(deliveryRoutes.listSandboxMessages, ({ query }) => listSandboxMessages(db, query)),
+];

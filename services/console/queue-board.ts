@@ -1,0 +1,50 @@
+import type { Queue } from 'bullmq';
+import type { RequestHandler } from 'express';
+import { CHANNELS } from '#libs/contracts/channels';
+import { Problem } from '#libs/contracts/problem';
+import { ROUTING_QUEUE } from '#libs/events/event-writer';
+import { TIMER_QUEUE } from '#libs/queue/timers';
+import { deadLetterQueueOf } from '#libs/sender/dead-letter-queue';
+import type { Context } from '#libs/service/service';
+
+export const BOARD_PATH = '/console/queues';
+
+async function createBoard({ broker }: Context): Promise<RequestHandler> {
+  const [{ createBullBoard }, { BullMQAdapter }, { ExpressAdapter }] = await Promise.all([
+    import('@bull-board/api'),
+    import('@bull-board/api/bullMQAdapter'),
+    import('@bull-board/express'),
+  ]);
+  const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
+  const names = [
+    ROUTING_QUEUE,
+    TIMER_QUEUE,
+    ...CHANNELS.flatMap((channel) => [channel, deadLetterQueueOf(channel)]),
+  ];
+  const queues = names.map(
+    (name) => new BullMQAdapter(broker.queue(name) as Queue, { readOnlyMode: true, displayName: name }),
+  );
+  createBullBoard({ queues, serverAdapter, options: { uiConfig: { boardTitle: 'Belfry queues' } } });
+  return serverAdapter.getRouter() as RequestHandler;
+}
+
+/** Bull Board, read-only: the jobs only mirror PostgreSQL, so changing one would change nothing for long. */
+export function queueBoard(context: Context): RequestHandler {
+  let board: Promise<RequestHandler> | undefined;
+  return async (request, response, next) => {
+    try {
+      await context.authenticator.authenticate(request, ['operate']);
+    } catch (error) {
+      const isVisitor =
+        error instanceof Problem && error.status === 401 && request.get('accept')?.includes('text/html');
+      if (!isVisitor) throw error;
+      return response.redirect('/console');
+    }
+    if (request.method !== 'GET' && request.method !== 'HEAD')
+      throw new Problem(405, 'read_only', 'This board only shows the queues.');
+    // Loaded on first use, as most processes never show it.
+    await (
+      await (board ??= createBoard(context))
+    )(request, response, next);
+  };
+}

@@ -1,0 +1,8 @@
+import { configuredOutlets } from '#libs/sender/configured-outlets';
+import { startSender } from '#libs/sender/sender';
+import type { StartService } from '#libs/service/service';
+
+export const start: StartService = async (context) => {
+  const outlets = await configuredOutlets<object>(context, 'inbox', []);
+  return { tasks: [await startSender(context, 'inbox', { outlets })] };
+};

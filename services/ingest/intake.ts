@@ -1,0 +1,123 @@
+import { hash } from 'node:crypto';
+import { Counter } from 'prom-client';
+import { eventIds, type EventInput, type EventReceipt } from '#libs/contracts/events';
+import { Problem } from '#libs/contracts/problem';
+import { isDataError } from '#libs/db/faults';
+import { EventWriter, type NewEvent, type WrittenEvent } from '#libs/events/event-writer';
+import { Batcher } from '#libs/runtime/batcher';
+import { canonicalJson } from '#libs/runtime/collections';
+import type { Vault } from '#libs/runtime/vault';
+import type { Context } from '#libs/service/service';
+
+/** An event as published. A CloudEvent's `data` may be any JSON value. */
+export type Publication = Omit<EventInput, 'data'> & { data?: unknown };
+
+const FINGERPRINT_LENGTH = 16;
+const BYTES_PER_WEIGHT = 4096;
+
+function fingerprintOf(
+  vault: Vault,
+  { source: _source, idempotencyKey: _key, ...content }: Publication,
+): string {
+  // A field sent as null is a field left out.
+  const text = canonicalJson(
+    Object.fromEntries(Object.entries(content).filter(([, value]) => value !== null)),
+  );
+  // A plain hash of a six-digit code could be undone by trying them all.
+  return (content.secrets ? vault.sign('fingerprint', text) : hash('sha256', text, 'base64url')).slice(
+    0,
+    FINGERPRINT_LENGTH,
+  );
+}
+
+function newEventOf(vault: Vault, publication: Publication, traceId: string): NewEvent {
+  const {
+    type,
+    source,
+    idempotencyKey,
+    recipients,
+    actor,
+    subject,
+    data,
+    secrets,
+    sendAt,
+    expiresAt,
+    cancelKey,
+  } = publication;
+  return {
+    type,
+    traceId,
+    source,
+    idempotencyKey,
+    fingerprint: idempotencyKey ? fingerprintOf(vault, publication) : undefined,
+    recipients,
+    payload: { actor: actor ?? undefined, subject: subject ?? undefined, data: data ?? undefined },
+    secrets,
+    sendAt,
+    expiresAt,
+    cancelKey,
+  };
+}
+
+function receiptOf(
+  { id, status, handled }: WrittenEvent,
+  event: NewEvent | undefined,
+  now: number,
+): EventReceipt | Problem {
+  if (status === 'conflict') {
+    const message = `was already used for ${eventIds.format(id)}, which has a different body`;
+    return new Problem(409, 'idempotency_conflict', `This idempotency key ${message}.`, [
+      { path: 'idempotencyKey', message },
+    ]);
+  }
+  const warnings = handled
+    ? []
+    : [`No workflow handles the type "${event?.type}". The event is kept, and sends nothing.`];
+  if (event?.expiresAt && event.expiresAt.getTime() <= now)
+    warnings.push('expiresAt has passed, so nothing will be sent.');
+  return { id: eventIds.format(id), duplicate: status === 'duplicate', warnings };
+}
+
+/** Accepts events. Requests that arrive together share one commit, and each is answered only after it. */
+export class Intake {
+  private readonly batcher: Batcher<{ events: NewEvent[]; bytes: number }, WrittenEvent[]>;
+  private readonly counter: Counter;
+
+  constructor(private readonly context: Context) {
+    const writer = new EventWriter(context.vault);
+    this.batcher = new Batcher({
+      maxWeight: 1000,
+      maxPendingWeight: 50_000,
+      concurrency: 3,
+      weigh: ({ events, bytes }) => Math.max(events.length, bytes / BYTES_PER_WEIGHT),
+      isolates: isDataError,
+      async flush(requests) {
+        const written = await writer.write(
+          context.db,
+          requests.flatMap(({ events }) => events),
+        );
+        return requests.map(({ events }) => written.splice(0, events.length));
+      },
+    });
+    this.counter = new Counter({
+      name: 'belfry_events_accepted_total',
+      help: 'Events that were published and stored.',
+      registers: [context.metrics],
+    });
+  }
+
+  /** @param bytes The request's size, where it is known: it bounds how much may wait in memory. */
+  async accept(
+    publications: Publication[],
+    traceId: string,
+    bytes: number,
+  ): Promise<(EventReceipt | Problem)[]> {
+    const { vault, clock, log } = this.context;
+    const events = publications.map((publication) => newEventOf(vault, publication, traceId));
+    const written = await this.batcher.add({ events, bytes });
+    this.counter.inc(written.filter(({ status }) => status === 'written').length);
+    log.debug({ traceId, count: events.length }, 'Accepted events');
+    const now = clock.now();
+    return written.map((result, index) => receiptOf(result, events[index], now));
+  }
+}

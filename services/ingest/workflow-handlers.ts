@@ -1,0 +1,34 @@
+import { workflowRoutes } from '#libs/contracts/workflows';
+import { found, handle, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+import {
+  deleteWorkflow,
+  findWorkflow,
+  listVersions,
+  listWorkflows,
+  saveWorkflow,
+  workflowViewOf,
+} from '#libs/workflows/workflows';
+import { previewWorkflow } from './preview.js';
+
+export function workflowHandlers({ db, clock }: Context): Handler[] {
+  const existing = async (key: string) => found(await findWorkflow(db, key), 'workflow', key);
+  return [
+    handle(workflowRoutes.putWorkflow, async ({ params, body }) =>
+      workflowViewOf(await saveWorkflow(db, params.key, body)),
+    ),
+    handle(workflowRoutes.getWorkflow, async ({ params }) => workflowViewOf(await existing(params.key))),
+    handle(
+      workflowRoutes.deleteWorkflow,
+      async ({ params: { key } }) => void found(await deleteWorkflow(db, key), 'workflow', key),
+    ),
+    handle(workflowRoutes.listWorkflows, ({ query }) => listWorkflows(db, query)),
+    handle(workflowRoutes.listWorkflowVersions, async ({ params: { key }, query }) => {
+      const page = await listVersions(db, key, query);
+      return found(page.items.length > 0 && page, 'workflow', key);
+    }),
+    handle(workflowRoutes.previewWorkflow, async ({ params, body }) =>
+      previewWorkflow(db, await existing(params.key), body, clock.now()),
+    ),
+  ];
+}

@@ -1,0 +1,63 @@
+import { LRUCache } from 'lru-cache';
+import type { WebhookContent } from '#libs/channels/webhook';
+import { ENDPOINTS_TOPIC, findEndpoint, secretOf } from '#libs/endpoints/endpoints';
+import { VaultError } from '#libs/runtime/vault';
+import { limitsOf, type NoOutlet, Outlet, type Outlets } from '#libs/sender/outlet';
+import type { Context } from '#libs/service/service';
+import { WebhookAdapter } from './webhook.js';
+
+const DEFAULTS = { concurrency: 64, timeout: '15s' };
+/** How long a change can go unseen, should its signal be lost. */
+const TRUST_MS = 1000;
+
+/** Each endpoint is an outlet of its own, so that its trouble slows no other. */
+export class EndpointOutlets implements Outlets<WebhookContent> {
+  private readonly outlets = new Map<string, { savedAs: string; outlet: Outlet<WebhookContent> }>();
+  private readonly answers = new LRUCache<string, Promise<Outlet<WebhookContent>[] | NoOutlet>>({
+    max: 10_000,
+    ttl: TRUST_MS,
+  });
+
+  constructor(private readonly context: Context) {
+    context.signals.subscribe(ENDPOINTS_TOPIC, () => this.answers.clear());
+  }
+
+  forLane(id: string): Promise<Outlet<WebhookContent>[] | NoOutlet> {
+    let answer = this.answers.get(id);
+    if (!answer) this.answers.set(id, (answer = this.load(id)));
+    return answer;
+  }
+
+  private async load(id: string): Promise<Outlet<WebhookContent>[] | NoOutlet> {
+    const { context } = this;
+    const endpoint = await findEndpoint(context.urgentDb, id);
+    if (!endpoint) return { reason: 'no_provider', detail: `There is no endpoint "${id}".` };
+    if (endpoint.disabledAt)
+      return {
+        reason: 'endpoint_disabled',
+        detail: `The endpoint "${id}" answered 410. Save it again to enable it.`,
+      };
+    // Every save seals the secret afresh. The outlet that it replaces ends with its last idle connection.
+    const known = this.outlets.get(id);
+    if (known?.savedAs === endpoint.sealedSecret) return [known.outlet];
+    try {
+      const limits = limitsOf(context, 'webhook', DEFAULTS);
+      const outlet = new Outlet(
+        context,
+        'webhook',
+        id,
+        new WebhookAdapter(endpoint.url, secretOf(context.vault, endpoint), limits),
+        limits,
+      );
+      this.outlets.set(id, { savedAs: endpoint.sealedSecret, outlet });
+      return [outlet];
+    } catch (error) {
+      if (error instanceof VaultError) return { reason: 'unreadable_secrets', detail: error.message };
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const { outlet } of this.outlets.values()) await outlet.adapter.close?.();
+  }
+}

@@ -1,0 +1,29 @@
+import type { WebhookContent } from '#libs/channels/webhook';
+import { disableEndpoint, ENDPOINTS_TOPIC } from '#libs/endpoints/endpoints';
+import { throttledWarning } from '#libs/runtime/logger';
+import { configuredOutlets } from '#libs/sender/configured-outlets';
+import { startSender } from '#libs/sender/sender';
+import type { StartService } from '#libs/service/service';
+import { EndpointOutlets } from './endpoint-outlets.js';
+
+export const start: StartService = async (context) => {
+  const { file, channels } = context.settings.config;
+  if (file && channels.webhook?.providers) {
+    throw file.refuse([
+      {
+        path: 'channels.webhook.providers',
+        message: 'webhooks go to endpoints, which are saved through the API',
+      },
+    ]);
+  }
+  const sender = await startSender(context, 'webhook', {
+    outlets: channels.webhook?.sandbox
+      ? await configuredOutlets<WebhookContent>(context, 'webhook', [])
+      : new EndpointOutlets(context),
+    onDeadAddress: (tx, { to, since }) => disableEndpoint(tx, to, since),
+  });
+  // A mended address should not wait out the old one's backoff.
+  const warn = throttledWarning(context.log, "An endpoint's circuit could not be closed");
+  context.signals.subscribe(ENDPOINTS_TOPIC, (id) => void (id && sender.circuits.close(id).catch(warn)));
+  return { tasks: [sender] };
+};

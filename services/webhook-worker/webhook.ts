@@ -1,0 +1,52 @@
+import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
+import type { WebhookContent } from '#libs/channels/webhook';
+import { type HttpAnswer, HttpClient } from '#libs/sender/http-client';
+import type { Limits } from '#libs/sender/outlet';
+import { type Adapter, type Deadline, type Message, type Outcome, retryAfterMs } from '#libs/sender/provider';
+
+export const signingKey = (secret: string) => createSecretKey(secret.replace(/^whsec_/, ''), 'base64');
+
+/** Standard Webhooks' `v1`. Their library hashes in JavaScript, which is many times slower; the tests verify with it. */
+export const signature = (key: KeyObject, id: string, timestamp: string, body: string) =>
+  `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`;
+
+function outcomeOf({ status, headers, body }: HttpAnswer): Outcome {
+  if (status < 300) return { kind: 'sent' };
+  const detail =
+    status < 400 ? `HTTP ${status}: a redirect is not followed` : `HTTP ${status} ${body}`.trim();
+  if (status === 410) return { kind: 'rejected', detail, deadAddress: 'invalid_address' };
+  const kind = status === 429 || status === 502 || status === 504 ? 'throttled' : 'retry';
+  return { kind, detail, retryAfterMs: retryAfterMs(headers['retry-after']) };
+}
+
+/** Posts to one endpoint. */
+export class WebhookAdapter implements Adapter<WebhookContent> {
+  private readonly client: HttpClient;
+  private readonly path: string;
+  private readonly key: KeyObject;
+
+  constructor(url: string, secret: string, limits: Limits) {
+    const { origin, pathname, search } = new URL(url);
+    this.client = new HttpClient(origin, limits);
+    this.path = pathname + search;
+    this.key = signingKey(secret);
+  }
+
+  async send({ content, stableId }: Message<WebhookContent>, deadline: Deadline): Promise<Outcome> {
+    const id = `msg_${stableId}`;
+    const timestamp = String(Math.floor(Date.now() / 1000));
+    const body = JSON.stringify(content);
+    const headers = {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': timestamp,
+      'webhook-signature': signature(this.key, id, timestamp, body),
+    };
+    const answer = await this.client.request({ path: this.path, headers, body }, deadline);
+    return 'kind' in answer ? answer : outcomeOf(answer);
+  }
+
+  close(): Promise<void> {
+    return this.client.close();
+  }
+}
