@@ -1,5 +1,6 @@
 import type { EventPayload } from '#libs/contracts/events';
 import type { JsonObject } from '#libs/contracts/primitives';
+import type { FieldError } from '#libs/contracts/problem';
 import type { Format } from '#libs/templates/engines';
 
 /** A recipient as steps and templates see one. What is not known is absent; a guest has no id. */
@@ -50,6 +51,8 @@ export interface Channel<Step, Content> {
   /** Whether a step goes out for each recipient, once for the event, or for each but also with none. */
   reach(step: Step): 'recipient' | 'event' | 'recipient-or-event';
   addresses(step: Step, person: Person | undefined, devices: readonly Device[]): Address[];
+  /** What is wrong with a step that its schema cannot see, with paths inside the step. */
+  problems?(step: Step): FieldError[];
   /** Must pass every template through `fill`: that is also how they are checked when a workflow is saved. */
   compose(step: Step, composition: Composition): Content;
 }

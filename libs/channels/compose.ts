@@ -45,5 +45,5 @@ export function brokenTemplates(step: Step): FieldError[] {
     return '';
   };
   channelOf(step).compose(step, { fill, event: BLANK_EVENT, person: undefined });
-  return errors;
+  return [...errors, ...(channelOf(step).problems?.(step) ?? [])];
 }

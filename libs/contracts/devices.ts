@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { idParams, pageOf, shortText, utcInstant } from './primitives.js';
-import { defineRoute } from './route.js';
+import { pageOf, shortText, utcInstant } from './primitives.js';
+import { defineUserRoute } from './user-routes.js';
 
 export const MAX_DEVICES_PER_USER = 100;
 
@@ -23,28 +23,26 @@ export type DeviceView = z.infer<typeof deviceView>;
 
 const device = {
   service: 'directory',
-  access: ['users'],
-  path: '/v1/users/{id}/devices/{deviceId}',
-  params: idParams.extend({ deviceId: shortText }),
+  path: '/devices/{deviceId}',
+  params: z.object({ deviceId: shortText }),
 } as const;
 
 export const deviceRoutes = {
-  putDevice: defineRoute({
+  putDevice: defineUserRoute({
     ...device,
     method: 'PUT',
     summary: 'Register a device; its token leaves whoever had it before',
     body: deviceInput,
     response: deviceView,
   }),
-  getDevice: defineRoute({ ...device, method: 'GET', summary: 'Get a device', response: deviceView }),
-  deleteDevice: defineRoute({ ...device, method: 'DELETE', summary: 'Remove a device' }),
-  listDevices: defineRoute({
+  getDevice: defineUserRoute({ ...device, method: 'GET', summary: 'Get a device', response: deviceView }),
+  deleteDevice: defineUserRoute({ ...device, method: 'DELETE', summary: 'Remove a device' }),
+  listDevices: defineUserRoute({
     service: 'directory',
-    access: ['users', 'operate'],
+    scopes: ['users', 'operate'],
     method: 'GET',
-    path: '/v1/users/{id}/devices',
+    path: '/devices',
     summary: "List a user's devices",
-    params: idParams,
     response: pageOf(deviceView),
   }),
 };

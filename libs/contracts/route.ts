@@ -45,4 +45,7 @@ export interface Route {
   status?: 200 | 201 | 202;
 }
 
+/** Routes by their heading in the reference, and then by their operation id. */
+export type RouteGroups = Record<string, Record<string, Route>>;
+
 export const defineRoute = <const Declared extends Route>(route: Declared) => route;

@@ -5,6 +5,9 @@ import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
 import { eraseSpentSecrets } from '#libs/events/secrets';
 import { enqueue } from '#libs/queue/backlog';
 import { distinct } from '#libs/runtime/collections';
+import { fireFallbacks } from './fallbacks.js';
+import { announceOutcomes } from './own-events.js';
+import { tallyOutcomes } from './tallies.js';
 
 export const deadLettersTopic = (channel: string) => `dead-letters:${channel}`;
 
@@ -132,6 +135,7 @@ export function applyTransitions(db: Db, transitions: Transition[]): Promise<Tra
     );
     await updateDeadLetters(tx, applied);
     for (const { alongside } of applied) if (alongside) await alongside(tx);
+    for (const followUp of [fireFallbacks, announceOutcomes, tallyOutcomes]) await followUp(tx, applied);
     const ended = applied.filter(({ delivery, state }) => delivery.hasSecrets && !isPending(state));
     await eraseSpentSecrets(tx, distinct(ended.map(({ delivery }) => delivery.eventId)));
     return applied;

@@ -10,6 +10,8 @@ import { requireSameOrigin, sessionKeyHash } from './session.js';
 export interface Caller {
   /** Present on a route that takes a key. */
   key?: ApiKey;
+  /** Present on a route that takes a user's token. */
+  userId?: string;
 }
 
 /** How long a revoked key can outlive its revocation, should the signal be lost. */

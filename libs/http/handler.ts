@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { MAX_BATCH_BYTES } from '#libs/contracts/primitives';
 import { notFound, Problem } from '#libs/contracts/problem';
 import type { Route } from '#libs/contracts/route';
+import { bothForms, type UserRoute } from '#libs/contracts/user-routes';
 import type { Caller } from './authenticator.js';
 import { batchEntries, parseJson, readBytes, validateEach } from './body.js';
 
@@ -33,6 +34,22 @@ export function handle<Declared extends Route>(
   run: (call: Call<Declared>) => Answer<Declared> | Promise<Answer<Declared>>,
 ): Handler {
   return { route, run: (call) => run(call as Call<Declared>) };
+}
+
+/** Serves a route about one user in both of its forms. */
+export function handleForUser<Declared extends UserRoute>(
+  route: Declared,
+  run: (userId: string, call: Call<Declared>) => Answer<Declared> | Promise<Answer<Declared>>,
+): Handler[] {
+  const { me, backend } = bothForms(route);
+  const as = (userId: string | undefined, call: Call) => {
+    if (userId === undefined) throw new Error('The route has no user.');
+    return run(userId, call as Call<Declared>);
+  };
+  return [
+    { route: me, run: (call) => as(call.caller.userId, call) },
+    { route: backend, run: (call) => as((call.params as { id?: string } | undefined)?.id, call) },
+  ];
 }
 
 /** Runs the valid entries together, and answers for all of them in their order. */

@@ -7,6 +7,8 @@ import type { QueueContext } from './context.js';
 export const TIMER_QUEUE = 'timers';
 export const TIMER_WINDOW_MS = 5 * 60_000;
 const MAX_INSTANTS_LOADED = 25;
+/** An idle Redis notices a timeout only ten times a second, so a job comes this much early and sleeps the rest. */
+const EARLY_WAKE_MS = 120;
 /** Times this close together share one job. It rounds up, so nothing fires early. */
 const GRAIN = sql`interval '10 milliseconds'`;
 
@@ -40,7 +42,8 @@ async function upcomingInstants(db: Db, source: TimerSource): Promise<number[]> 
   return rows.map(({ at }) => Math.round(at));
 }
 
-function runSource(
+/** Keeps a source's next few instants in BullMQ as delayed jobs, and fires it as they come. */
+export function startTimerSource(
   { urgentDb, clock, broker, signals, log, settings }: QueueContext,
   source: TimerSource,
 ): Task[] {
@@ -73,7 +76,7 @@ function runSource(
         .map((at) => ({
           name: source.name,
           data: { source: source.name, at } satisfies TimerJob,
-          opts: { jobId: `${source.name}-${at}`, delay: Math.max(0, at - clock.now()) },
+          opts: { jobId: `${source.name}-${at}`, delay: Math.max(0, at - clock.now() - EARLY_WAKE_MS) },
         }));
       if (jobs.length > 0) await broker.call(TIMER_QUEUE, (queue) => queue.addBulk(jobs));
       armed = new Set(instants);
@@ -87,14 +90,12 @@ function runSource(
   return [loading, firing];
 }
 
-/** Keeps each source's next few instants in BullMQ as delayed jobs, and fires the source as they come. */
-export function startTimers(context: QueueContext, sources: TimerSource[]): Task[] {
-  const { broker, clock, signals } = context;
-  const worker = broker.work(TIMER_QUEUE, 10, async (job) => {
+/** Takes the delayed jobs of every source, and passes each on to all schedulers as a signal. */
+export function startTimerWorker({ broker, clock, signals }: QueueContext): Task {
+  return broker.work(TIMER_QUEUE, 100, async (job) => {
     const { source, at } = job.data as TimerJob;
-    // BullMQ goes by this machine's clock, which may be ahead of the database's.
-    if (clock.now() <= at) await sleep(at - clock.now() + 1);
+    // Node's own timers can also be a millisecond early.
+    while (clock.now() <= at) await sleep(at - clock.now() + 1);
     signals.publish(`fire:${source}`);
   });
-  return [worker, ...sources.flatMap((source) => runSource(context, source))];
 }

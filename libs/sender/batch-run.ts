@@ -9,6 +9,7 @@ import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { type Candidate, loadCandidates } from './candidates.js';
 import type { Circuits } from './circuits.js';
 import { markAllStarted, markSending } from './claims.js';
+import type { Composer } from './composer.js';
 import type { Courier, Dispatch } from './courier.js';
 import type { NoOutlet, Outlet, Outlets } from './outlet.js';
 import { withhold } from './policy.js';
@@ -22,6 +23,7 @@ export interface SenderParts<Content> {
   catalogue: WorkflowCatalogue;
   outlets: Outlets<Content>;
   circuits: Circuits;
+  composer: Composer;
   courier: Courier<Content>;
   recorder: Recorder;
   /** Reads, for a whole group at once, whatever else its adapters need. */
@@ -130,6 +132,7 @@ export class BatchRun<Content> {
   private async claimAndSend(group: Candidate[], dispatch: Dispatch<Content>): Promise<number | undefined> {
     const { batch, unstarted } = this;
     await this.parts.prepare?.(batch.db, group);
+    await this.parts.composer.prepare(batch.db, group);
     const marked = await markSending(batch, dispatch.outlet.name, group, unstarted.length);
     if (marked) this.reportedUnstarted = unstarted.length;
     for (const delivery of group) {

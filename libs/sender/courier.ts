@@ -1,8 +1,5 @@
-import { composeStep } from '#libs/channels/compose';
-import type { WebhookContent } from '#libs/channels/webhook';
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { Db } from '#libs/db/database';
-import { DIRECT_WEBHOOK } from '#libs/deliveries/direct-webhooks';
 import type { Transition } from '#libs/deliveries/transitions';
 import { openSecrets, redactSecrets } from '#libs/events/secrets';
 import type { Batch } from '#libs/queue/handler';
@@ -12,6 +9,7 @@ import type { Context } from '#libs/service/service';
 import { TemplateError } from '#libs/templates/render';
 import type { Candidate } from './candidates.js';
 import type { Circuits } from './circuits.js';
+import type { Composer } from './composer.js';
 import type { Outlet } from './outlet.js';
 import { isProviderFault, type Outcome } from './provider.js';
 import type { Recorder } from './recorder.js';
@@ -40,17 +38,13 @@ export interface Dispatch<Content> {
 const cleaned = (text: string, secrets?: JsonObject) =>
   redactSecrets(text, secrets).slice(0, MAX_DETAIL_LENGTH).toWellFormed().replaceAll('\0', '');
 
-function contentOf({ origin, event, person }: Candidate, secrets: JsonObject | undefined): unknown {
-  if (origin.workflow !== DIRECT_WEBHOOK) return composeStep(origin.step, event, person, secrets);
-  return { type: event.type, timestamp: event.createdAt, data: event.data } satisfies WebhookContent;
-}
-
 /** Takes one claimed delivery through its attempt: prepare, send, record. */
 export class Courier<Content> {
   private readonly warn;
 
   constructor(
     private readonly context: Context,
+    private readonly composer: Composer,
     private readonly circuits: Circuits,
     private readonly recorder: Recorder,
     private readonly onDeadAddress: (tx: Db, dead: DeadAddress) => Promise<void>,
@@ -77,7 +71,7 @@ export class Courier<Content> {
     let content: Content;
     try {
       secrets = delivery.sealedSecrets === null ? undefined : openSecrets(vault, delivery.sealedSecrets);
-      content = contentOf(delivery, secrets) as Content;
+      content = this.composer.contentOf(delivery, secrets) as Content;
     } catch (error) {
       if (!(error instanceof TemplateError || error instanceof VaultError)) throw error;
       if (probe) await this.circuits.close(outlet.name).catch(this.warn);

@@ -12,6 +12,7 @@ import { suppress } from '#libs/users/suppressions';
 import { WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { BatchRun, chooseOutlet, type SenderParts } from './batch-run.js';
 import { Circuits, circuitsTopic } from './circuits.js';
+import { Composer } from './composer.js';
 import { Courier, type DeadAddress } from './courier.js';
 import { startDeadLetterQueue } from './dead-letter-queue.js';
 import type { Outlets } from './outlet.js';
@@ -62,13 +63,15 @@ export async function startSender<Name extends ChannelName>(
   signals.subscribe(circuitsTopic(channel), refreshing.wake);
 
   const recorder = new Recorder(context, channel);
-  const courier = new Courier<ContentOf<Name>>(context, circuits, recorder, onDeadAddress);
+  const composer = new Composer(context);
+  const courier = new Courier<ContentOf<Name>>(context, composer, circuits, recorder, onDeadAddress);
   const parts = {
     channel,
     clock,
     catalogue: new WorkflowCatalogue(),
     outlets,
     circuits,
+    composer,
     courier,
     recorder,
     prepare,

@@ -9,7 +9,7 @@ import type { Logger } from '#libs/runtime/logger';
 import type { Settings } from '#libs/runtime/settings';
 import { openContext } from './open-context.js';
 import { probeRouter } from './probes.js';
-import { combine, type Context, type Service, type StartService } from './service.js';
+import { type Context, type Service, serviceOf, type StartService } from './service.js';
 
 export interface Host {
   url: string;
@@ -54,9 +54,7 @@ export async function startHost(settings: Settings, starters: StartService[], lo
     return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo | null)?.port ?? settings.port}`;
   };
   const context = await openContext(settings, log, ownUrl);
-  const services: Service[] = [];
-  for (const start of starters) services.push(await start(context));
-  const service = combine(...services);
+  const service = await serviceOf(...starters)(context);
 
   let draining = false;
   server.on(

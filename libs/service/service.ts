@@ -27,6 +27,15 @@ export interface Service {
 
 export type StartService = (context: Context) => Service | Promise<Service>;
 
+/** A service made of parts, which start in order. */
+export const serviceOf =
+  (...parts: StartService[]): StartService =>
+  async (context) => {
+    const started: Service[] = [];
+    for (const start of parts) started.push(await start(context));
+    return combine(...started);
+  };
+
 /** Joins the parts of one service. */
 export const combine = (...parts: Service[]): Service => ({
   handlers: parts.flatMap((part) => part.handlers ?? []),

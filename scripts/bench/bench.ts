@@ -37,9 +37,12 @@ export class Bench {
   report({ name, value, unit, atLeast, atMost }: Figure): void {
     const met = value >= (atLeast ?? -Infinity) && value <= (atMost ?? Infinity);
     if (!met) this.missed.push(name);
-    const target = atLeast !== undefined ? `at least ${atLeast}` : atMost !== undefined ? `at most ${atMost}` : undefined;
+    const target =
+      atLeast !== undefined ? `at least ${atLeast}` : atMost !== undefined ? `at most ${atMost}` : undefined;
     const shown = value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 });
-    console.log(`  ${name.padEnd(68)} ${shown.padStart(10)} ${unit.padEnd(6)} ${target ? `${met ? 'met' : 'MISSED'}: ${target}` : ''}`.trimEnd());
+    console.log(
+      `  ${name.padEnd(68)} ${shown.padStart(10)} ${unit.padEnd(6)} ${target ? `${met ? 'met' : 'MISSED'}: ${target}` : ''}`.trimEnd(),
+    );
   }
 }
 
@@ -57,7 +60,11 @@ export async function secondsFor(work: () => Promise<unknown>): Promise<number> 
 }
 
 /** Runs `count` tasks, `width` of them at a time. */
-export async function inParallel(count: number, width: number, task: (index: number) => Promise<unknown>): Promise<void> {
+export async function inParallel(
+  count: number,
+  width: number,
+  task: (index: number) => Promise<unknown>,
+): Promise<void> {
   let next = 0;
   const lane = async () => {
     while (next < count) await task(next++);

@@ -12,8 +12,13 @@ interface Scenario {
   run(bench: Bench): Promise<void>;
 }
 
-const { positionals: named, values } = parseArgs({ allowPositionals: true, options: { scale: { type: 'string', default: '1' } } });
-const known = readdirSync(new URL('scenarios', import.meta.url)).flatMap((file) => /^(.+)\.js$/.exec(file)?.[1] ?? []);
+const { positionals: named, values } = parseArgs({
+  allowPositionals: true,
+  options: { scale: { type: 'string', default: '1' } },
+});
+const known = readdirSync(new URL('scenarios', import.meta.url)).flatMap(
+  (file) => /^(.+)\.js$/.exec(file)?.[1] ?? [],
+);
 const unknown = named.find((name) => !known.includes(name));
 if (unknown) {
   console.error(`There is no scenario "${unknown}". The scenarios are ${known.join(', ')}.`);

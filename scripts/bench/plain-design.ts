@@ -23,9 +23,15 @@ await db.query(`
     attempts int not null default 0, unique (event_id, user_id))`);
 
 async function route(id: string): Promise<void> {
-  const { rows } = await db.query<{ body: { recipients: string[] } }>('select body from events where id = $1', [id]);
+  const { rows } = await db.query<{ body: { recipients: string[] } }>(
+    'select body from events where id = $1',
+    [id],
+  );
   for (const userId of rows[0]?.body.recipients ?? []) {
-    const made = await db.query<{ id: string }>(`insert into messages (event_id, user_id, state) values ($1, $2, 'queued') on conflict do nothing returning id`, [id, userId]);
+    const made = await db.query<{ id: string }>(
+      `insert into messages (event_id, user_id, state) values ($1, $2, 'queued') on conflict do nothing returning id`,
+      [id, userId],
+    );
     for (const message of made.rows) await messages.add('send', message);
   }
 }
@@ -36,7 +42,12 @@ async function send(id: string): Promise<void> {
     [id],
   );
   const headers = { 'content-type': 'application/json', 'webhook-id': id };
-  const response = await http.request({ method: 'POST', path: '/', headers, body: JSON.stringify(rows[0]?.body) });
+  const response = await http.request({
+    method: 'POST',
+    path: '/',
+    headers,
+    body: JSON.stringify(rows[0]?.body),
+  });
   await response.body.dump();
   await db.query(`update messages set state = 'sent' where id = $1`, [id]);
 }
@@ -44,13 +55,19 @@ async function send(id: string): Promise<void> {
 let published = 0;
 async function publish(): Promise<void> {
   const event = sampleEvent(published++);
-  const { rows } = await db.query<{ id: string }>('insert into events (idempotency_key, body) values ($1, $2) on conflict do nothing returning id', [event.idempotencyKey, event]);
+  const { rows } = await db.query<{ id: string }>(
+    'insert into events (idempotency_key, body) values ($1, $2) on conflict do nothing returning id',
+    [event.idempotencyKey, event],
+  );
   for (const row of rows) await events.add('route', row);
 }
 
 const workers = [
   new Worker<{ id: string }>('events', ({ data }) => route(data.id), { ...shared, concurrency: CONCURRENCY }),
-  new Worker<{ id: string }>('messages', ({ data }) => send(data.id), { ...shared, concurrency: CONCURRENCY }),
+  new Worker<{ id: string }>('messages', ({ data }) => send(data.id), {
+    ...shared,
+    concurrency: CONCURRENCY,
+  }),
 ];
 await Promise.all(workers.map((worker) => worker.waitUntilReady()));
 process.on('SIGUSR2', () => void inParallel(Number(rounds.shift()), CONCURRENCY, publish));

@@ -1,5 +1,5 @@
 import { openApiDocument } from '#libs/contracts/openapi';
-import type { StartService } from '#libs/service/service';
+import { serviceOf, type StartService } from '#libs/service/service';
 import { VERSION } from '#libs/service/version';
 import { registerBacklogGauges } from './backlog-gauges.js';
 import { deliveryHandlers } from './delivery-handlers.js';
@@ -7,8 +7,10 @@ import { keyHandlers } from './key-handlers.js';
 import { BOARD_PATH, queueBoard } from './queue-board.js';
 import { queueHandlers } from './queue-handlers.js';
 import { signInPages } from './sign-in.js';
+import { startAudit } from './audit/start.js';
+import { startProviders } from './providers/start.js';
 
-export const start: StartService = (context) => {
+const startOperations: StartService = (context) => {
   registerBacklogGauges(context);
   let document: object | undefined;
   return {
@@ -23,3 +25,5 @@ export const start: StartService = (context) => {
     },
   };
 };
+
+export const start = serviceOf(startOperations, startAudit, startProviders);

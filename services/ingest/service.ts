@@ -1,7 +1,7 @@
 import { sweepSecrets } from '#libs/events/secrets';
 import { startWorkQueue } from '#libs/queue/work-queue';
 import { startLoop } from '#libs/runtime/loop';
-import type { StartService } from '#libs/service/service';
+import { serviceOf, type StartService } from '#libs/service/service';
 import { seedWorkflow } from '#libs/workflows/workflows';
 import { endpointHandlers } from './endpoint-handlers.js';
 import { eventHandlers } from './event-handlers.js';
@@ -9,8 +9,11 @@ import { publishingHandlers } from './publishing.js';
 import { eventRouter } from './router.js';
 import { WELCOME_TYPE, welcomeWorkflow } from './welcome-workflow.js';
 import { workflowHandlers } from './workflow-handlers.js';
+import { startBroadcasts } from './broadcasts/start.js';
+import { startContent } from './content/start.js';
+import { startSteps } from './steps/start.js';
 
-export const start: StartService = async (context) => {
+const startRouting: StartService = async (context) => {
   const { db, log, settings } = context;
   await seedWorkflow(db, WELCOME_TYPE, welcomeWorkflow);
   return {
@@ -28,3 +31,5 @@ export const start: StartService = async (context) => {
     ],
   };
 };
+
+export const start = serviceOf(startRouting, startBroadcasts, startContent, startSteps);

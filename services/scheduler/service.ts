@@ -1,7 +1,11 @@
 import { backlogTimer } from '#libs/queue/backlog';
-import { startTimers } from '#libs/queue/timers';
-import type { StartService } from '#libs/service/service';
+import { startTimerSource, startTimerWorker } from '#libs/queue/timers';
+import { serviceOf, type StartService } from '#libs/service/service';
+import { startExpiry } from './expiry/start.js';
+import { startReminders } from './reminders/start.js';
 
-export const start: StartService = (context) => ({
-  tasks: startTimers(context, [backlogTimer(context.urgentDb)]),
+const startTimers: StartService = (context) => ({
+  tasks: [startTimerWorker(context), ...startTimerSource(context, backlogTimer(context.urgentDb))],
 });
+
+export const start = serviceOf(startTimers, startExpiry, startReminders);

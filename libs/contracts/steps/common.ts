@@ -28,11 +28,3 @@ export const stepFields = {
   retry: retryPolicy.prefault({}),
   onUncertain: z.enum(['resend', 'hold']).default('resend'),
 };
-
-/** A step of one channel: the common fields, and the content that it sends. */
-export function channelStep<Channel extends string, Content extends z.ZodRawShape>(
-  channel: Channel,
-  content: Content,
-) {
-  return z.strictObject({ channel: z.literal(channel), ...stepFields, ...content });
-}

@@ -1,4 +1,5 @@
-import { channelStep, template } from './common.js';
+import { channelStep } from './channel-step.js';
+import { template } from './common.js';
 
 export const emailStep = channelStep('email', {
   subject: template.min(1),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { durationBetween, shortText } from '../primitives.js';
-import { channelStep, template } from './common.js';
+import { channelStep } from './channel-step.js';
+import { template } from './common.js';
 
 const RESERVED_DATA_KEY = /^(from$|message_type$|aps$|gcm|google|belfry)/;
 

@@ -19,7 +19,11 @@ async function medianRate(count: number, round: () => Promise<number>): Promise<
 }
 
 async function plainRate(stack: Stack, sink: Sink, count: number): Promise<number> {
-  const plain = new Program(process.execPath, [PLAIN_DESIGN, sink.url, ...Array<string>(ROUNDS + 1).fill(String(count))], { env: stack.env });
+  const plain = new Program(
+    process.execPath,
+    [PLAIN_DESIGN, sink.url, ...Array<string>(ROUNDS + 1).fill(String(count))],
+    { env: stack.env },
+  );
   await plain.line(/^ready$/);
   const round = () =>
     secondsFor(() => {
@@ -32,7 +36,11 @@ async function plainRate(stack: Stack, sink: Sink, count: number): Promise<numbe
 async function measureBelfry(bench: Bench, stack: Stack, sink: Sink, plain: number): Promise<void> {
   const belfry = await stack.start();
   await stack.api.put('/v1/endpoints/sink', { url: sink.url });
-  await stack.api.put('/v1/workflows/bench', { on: SAMPLE_TYPE, category: 'orders', steps: [{ channel: 'webhook', endpoint: 'sink' }] });
+  await stack.api.put('/v1/workflows/bench', {
+    on: SAMPLE_TYPE,
+    category: 'orders',
+    steps: [{ channel: 'webhook', endpoint: 'sink' }],
+  });
   const http = new Pool(belfry.url, { connections: 64 });
   const headers = { authorization: `Bearer ${ADMIN_KEY}`, 'content-type': 'application/json' };
   let published = 0;
@@ -46,11 +54,20 @@ async function measureBelfry(bench: Bench, stack: Stack, sink: Sink, plain: numb
       if (response.statusCode >= 300) throw new Error(await response.body.text());
       await response.body.dump({ limit: 1 << 24 });
     };
-    return secondsFor(() => Promise.all([sink.reaches(sink.count + count), inParallel(texts.length, connections, post)]));
+    return secondsFor(() =>
+      Promise.all([sink.reaches(sink.count + count), inParallel(texts.length, connections, post)]),
+    );
   }
 
   const many = bench.size(50_000);
-  const batched = await medianRate(many, () => deliver('/v1/events/batch', chunksOf(nextEvents(many), 1000).map((events) => ({ events })), 4, many));
+  const batched = await medianRate(many, () =>
+    deliver(
+      '/v1/events/batch',
+      chunksOf(nextEvents(many), 1000).map((events) => ({ events })),
+      4,
+      many,
+    ),
+  );
   bench.report({ name: 'Events to a webhook, in batches of 1,000', value: batched, unit: '/s' });
   bench.report({ name: '  against the plain design', value: batched / plain, unit: 'times', atLeast: 4 });
 
@@ -65,13 +82,24 @@ async function measureBelfry(bench: Bench, stack: Stack, sink: Sink, plain: numb
     lone.push((await deliver('/v1/events', nextEvents(1), 1, 1)) * 1000);
   }
   bench.report({ name: 'A lone event, from request to receiver, p50', value: median(lone), unit: 'ms' });
-  bench.report({ name: 'A lone event, from request to receiver, p99', value: percentile(lone, 0.99), unit: 'ms', atMost: 50 });
-  bench.report({ name: 'Peak memory, all services in one process', value: memoryMb(belfry, 'peak'), unit: 'MB' });
+  bench.report({
+    name: 'A lone event, from request to receiver, p99',
+    value: percentile(lone, 0.99),
+    unit: 'ms',
+    atMost: 50,
+  });
+  bench.report({
+    name: 'Peak memory, all services in one process',
+    value: memoryMb(belfry, 'peak'),
+    unit: 'MB',
+  });
   await http.close();
 }
 
 export async function run(bench: Bench): Promise<void> {
-  const plain = await bench.withStack({}, (stack) => Sink.during((sink) => plainRate(stack, sink, bench.size(10_000))));
+  const plain = await bench.withStack({}, (stack) =>
+    Sink.during((sink) => plainRate(stack, sink, bench.size(10_000))),
+  );
   bench.report({ name: 'The plain design', value: plain, unit: '/s' });
   await bench.withStack({}, (stack) => Sink.during((sink) => measureBelfry(bench, stack, sink, plain)));
 }

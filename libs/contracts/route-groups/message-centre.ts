@@ -1,0 +1,3 @@
+import type { RouteGroups } from '../route.js';
+
+export const messageCentreRoutes: RouteGroups = {};

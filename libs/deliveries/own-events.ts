@@ -1,0 +1,4 @@
+import type { Db } from '#libs/db/database';
+import type { Transition } from './transitions.js';
+
+export async function announceOutcomes(_tx: Db, _applied: Transition[]): Promise<void> {}

@@ -1,0 +1,3 @@
+import type { StartService } from '#libs/service/service';
+
+export const startAudit: StartService = () => ({});
