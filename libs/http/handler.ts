@@ -44,7 +44,7 @@ export function handleForUser<Declared extends UserRoute>(
   const { me, backend } = bothForms(route);
   const as = (userId: string | undefined, call: Call) => {
     if (userId === undefined) throw new Error('The route has no user.');
-    return run(userId, call as Call<Declared>);
+    return run(userId, call as unknown as Call<Declared>);
   };
   return [
     { route: me, run: (call) => as(call.caller.userId, call) },
