@@ -1,9 +1,17 @@
 import { z } from 'zod';
 import { CHANNELS, type ChannelName, PRIORITIES } from './channels.js';
 import { eventInput, eventType } from './events.js';
-import { jsonObject, keyParams, pageOf, pageQuery, shortText, utcInstant } from './primitives.js';
+import {
+  durationBetween,
+  jsonObject,
+  keyParams,
+  pageOf,
+  pageQuery,
+  shortText,
+  utcInstant,
+} from './primitives.js';
 import { defineRoute } from './route.js';
-import { condition } from './steps/common.js';
+import { condition, keyTemplate } from './steps/common.js';
 import { emailStep } from './steps/email.js';
 import { inboxStep } from './steps/inbox.js';
 import { pushStep } from './steps/push.js';
@@ -29,6 +37,13 @@ const typePattern = shortText.regex(
   'must be an event type, or a prefix such as order.*',
 );
 
+const throttle = z.strictObject({
+  limit: z.int().min(1).max(1000),
+  per: durationBetween('100ms', '366d'),
+  key: keyTemplate.optional(),
+});
+export type Throttle = z.output<typeof throttle>;
+
 export const workflowDefinition = z
   .strictObject({
     description: z.string().max(2000).optional(),
@@ -37,12 +52,14 @@ export const workflowDefinition = z
     }),
     category: shortText,
     priority: z.enum(PRIORITIES).default('normal'),
+    critical: z.boolean().optional().describe('True passes opt-outs and quiet hours.'),
     recipients: z
       .string()
       .regex(/^(data|actor|subject)(\.[^.\s{}]+)*$/, 'must be a path such as data.buyerId')
       .max(255)
       .optional(),
     when: condition.optional(),
+    throttle: throttle.optional().describe('At most `limit` events reach one person in any span of `per`.'),
     steps: z.array(step).min(1).max(20),
   })
   .superRefine(({ steps }, context) => {

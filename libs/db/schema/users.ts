@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { index, jsonb, pgTable, text } from 'drizzle-orm/pg-core';
+import type { Preferences } from '#libs/contracts/preferences';
 import type { JsonObject } from '#libs/contracts/primitives';
 import { code, instant, instantNow } from '../columns.js';
 
@@ -14,6 +15,8 @@ export const users = pgTable(
     locale: text(),
     timezone: text(),
     attributes: jsonb().notNull().default({}).$type<JsonObject>(),
+    /** Null for a user who has set none. Kept here so that a claim reads them with the address. */
+    preferences: jsonb().$type<Preferences>(),
     createdAt: instantNow(),
     updatedAt: instantNow(),
     lastActiveAt: instant(),

@@ -1,3 +1,38 @@
+import { categoryRoutes, categorySettingRoutes } from '#libs/contracts/categories';
+import { preferenceRoutes } from '#libs/contracts/preferences';
+import { found, handle, handleForUser } from '#libs/http/handler';
 import type { StartService } from '#libs/service/service';
+import { findPreferences, patchPreferences } from '#libs/users/preferences';
+import { findUser } from '#libs/users/users';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { deleteCategory, findCategories, listCategories, saveCategory } from '#libs/workflows/categories';
+import { listCategorySettings } from './category-settings.js';
 
-export const startPreferences: StartService = () => ({});
+export const startPreferences: StartService = ({ db }) => {
+  const catalogue = new WorkflowCatalogue();
+  const existing = async (userId: string) => found(await findPreferences(db, userId), 'user', userId);
+  return {
+    handlers: [
+      ...handleForUser(preferenceRoutes.putPreferences, (userId, { body }) =>
+        patchPreferences(db, userId, body),
+      ),
+      ...handleForUser(preferenceRoutes.getPreferences, existing),
+      ...handleForUser(preferenceRoutes.deletePreferences, async (userId) => {
+        await existing(userId);
+        await patchPreferences(db, userId, { channels: null, categories: null, quietHours: null });
+      }),
+      ...handleForUser(categorySettingRoutes.listCategorySettings, async (userId, { query }) => {
+        const user = found(await findUser(db, userId), 'user', userId);
+        return listCategorySettings(db, (await catalogue.current(db)).all, user, query);
+      }),
+      handle(categoryRoutes.putCategory, ({ params, body }) => saveCategory(db, params.key, body)),
+      handle(categoryRoutes.getCategory, async ({ params: { key } }) =>
+        found((await findCategories(db, [key]))[0], 'category', key),
+      ),
+      handle(categoryRoutes.deleteCategory, async ({ params: { key } }) => {
+        found(await deleteCategory(db, key), 'category', key);
+      }),
+      handle(categoryRoutes.listCategories, ({ query }) => listCategories(db, query)),
+    ],
+  };
+};

@@ -1,0 +1,63 @@
+import { asc, eq, gt, sql } from 'drizzle-orm';
+import type { CategoryInput, CategoryView } from '#libs/contracts/categories';
+import { type Db, texts } from '#libs/db/database';
+import { given, type PageRequest, textCursor, toPage } from '#libs/db/paging';
+import { categories } from '#libs/db/schema/categories';
+import { only } from '#libs/runtime/collections';
+
+const viewOf = ({ key, wording, updatedAt }: typeof categories.$inferSelect): CategoryView => ({
+  key,
+  ...wording,
+  updatedAt: updatedAt.toISOString(),
+});
+
+export async function saveCategory(db: Db, key: string, wording: CategoryInput): Promise<CategoryView> {
+  const rows = await db.orm
+    .insert(categories)
+    .values({ key, wording })
+    .onConflictDoUpdate({ target: categories.key, set: { wording, updatedAt: sql`now()` } })
+    .returning();
+  return viewOf(only(rows));
+}
+
+export async function findCategories(db: Db, keys: string[]): Promise<CategoryView[]> {
+  return (
+    await db.orm
+      .select()
+      .from(categories)
+      .where(sql`key = any(${texts(keys)})`)
+  ).map(viewOf);
+}
+
+export async function deleteCategory(db: Db, key: string): Promise<boolean> {
+  return (await db.orm.delete(categories).where(eq(categories.key, key)).returning()).length > 0;
+}
+
+export async function listCategories(db: Db, { limit, cursor }: PageRequest) {
+  const rows = await db.orm
+    .select()
+    .from(categories)
+    .where(given(textCursor(cursor), (key) => gt(categories.key, key)))
+    .orderBy(asc(categories.key))
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ key }) => key, viewOf);
+}
+
+const normalTag = (tag: string) => `${tag.toLowerCase().replaceAll('_', '-')}-`;
+
+/** Each field comes from the closest locale that has it: `zh-CN`, then `zh`, then the default. */
+export function wordingOf(key: string, category: CategoryInput | undefined, locale?: string | null) {
+  const closestFirst = Object.entries(category?.locales ?? {})
+    .filter(([tag]) => normalTag(locale ?? '').startsWith(normalTag(tag)))
+    .sort(([a], [b]) => b.length - a.length)
+    .map(([, wording]) => wording);
+  const closest = (field: 'label' | 'description') =>
+    closestFirst.find((wording) => wording[field] !== undefined)?.[field] ?? category?.[field];
+  return { label: closest('label') ?? key, description: closest('description') ?? null };
+}
+
+/** The key itself, for a category that has no label. */
+export async function categoryLabel(db: Db, key: string, locale?: string | null): Promise<string> {
+  const [category] = await findCategories(db, [key]);
+  return wordingOf(key, category, locale).label;
+}

@@ -1,0 +1,59 @@
+import type { CategorySetting } from '#libs/contracts/categories';
+import type { Db } from '#libs/db/database';
+import { type PageRequest, textCursor, toPage } from '#libs/db/paging';
+import { groupBy } from '#libs/runtime/collections';
+import { optOutOf } from '#libs/users/preferences';
+import type { User } from '#libs/users/users';
+import type { Workflow } from '#libs/workflows/catalogue';
+import { findCategories, wordingOf } from '#libs/workflows/categories';
+
+/** A webhook tells a service and not a person, so a settings screen has no switch for it. */
+const personalChannels = ({ definition }: Workflow) =>
+  definition.steps.map(({ channel }) => channel).filter((channel) => channel !== 'webhook');
+
+function valuesOf(user: User, key: string, workflows: Workflow[]) {
+  const optional = workflows.filter(({ definition }) => !definition.critical);
+  const channels: CategorySetting['channels'] = {};
+  for (const channel of workflows.flatMap(personalChannels)) channels[channel] = true;
+  for (const channel of optional.flatMap(personalChannels))
+    channels[channel] = !optOutOf(user.preferences ?? {}, key, channel);
+  const switches = optional.flatMap(personalChannels).map((channel) => channels[channel]);
+  return {
+    critical: optional.length === 0,
+    enabled: optional.length === 0 || switches.includes(true),
+    channels,
+  };
+}
+
+/** The categories in which some current workflow can reach a person, in key order. */
+export async function listCategorySettings(
+  db: Db,
+  workflows: Workflow[],
+  user: User,
+  { limit, cursor, locale }: PageRequest & { locale?: string | undefined },
+) {
+  const after = textCursor(cursor) ?? '';
+  const personal = workflows.filter((workflow) => personalChannels(workflow).length > 0);
+  const groups = [...groupBy(personal, ({ definition }) => definition.category)]
+    .filter(([key]) => key > after)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .slice(0, limit + 1);
+  const labelled = await findCategories(
+    db,
+    groups.map(([key]) => key),
+  );
+  return toPage(
+    groups,
+    limit,
+    ([key]) => key,
+    ([key, members]): CategorySetting => ({
+      key,
+      ...wordingOf(
+        key,
+        labelled.find((category) => category.key === key),
+        locale ?? user.locale,
+      ),
+      ...valuesOf(user, key, members),
+    }),
+  );
+}
