@@ -15,6 +15,7 @@ import { profileFields } from './users.js';
 
 export const eventIds = prefixedId('evt');
 export const MAX_RECIPIENTS = 1000;
+export const MAX_ATTACHMENTS = 20;
 
 export const eventType = shortText.regex(/^[^\s*]+$/, 'must not contain spaces or *');
 
@@ -58,6 +59,11 @@ export const eventInput = z
     secrets: jsonObject
       .nullish()
       .describe('Reaches templates only. Stored encrypted, and erased when the event is done.'),
+    attachments: z
+      .array(shortText)
+      .max(MAX_ATTACHMENTS)
+      .nullish()
+      .describe('Ids from `POST /v1/attachments`, for email.'),
     sendAt: instant.nullish(),
     expiresAt: instant.nullish(),
     cancelKey: externalId.nullish(),
@@ -73,6 +79,8 @@ export interface EventPayload {
   actor?: z.output<typeof actor>;
   subject?: z.output<typeof subject>;
   data?: unknown;
+  /** Ids of uploads, for email. */
+  attachments?: string[];
   /** Further variables that Belfry's own events give to templates, such as `reminder`. */
   variables?: Record<string, unknown>;
 }

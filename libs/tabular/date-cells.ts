@@ -1,9 +1,5 @@
-import { z } from 'zod';
+import type { DateOrder } from '#libs/contracts/imports';
 import { type Reading, refuse } from './cells.js';
-
-/** Settles dates such as 01/02/2027. One that starts with a four-digit year is always year, month, day. */
-export const dateOrder = z.enum(['dmy', 'mdy']);
-export type DateOrder = z.infer<typeof dateOrder>;
 
 export interface CalendarDate {
   year: number;

@@ -1,4 +1,5 @@
-import { importReport, ImportTally } from './import-report.js';
+import { importReport } from '#libs/contracts/imports';
+import { ImportTally } from './import-report.js';
 
 it('counts every rejection and lists the earliest lines in order', () => {
   const tally = new ImportTally();

@@ -1,19 +1,7 @@
-import { z } from 'zod';
+import { type ImportReport, MAX_LISTED_REJECTIONS } from '#libs/contracts/imports';
 import type { Rejection } from './rows.js';
 
-export const MAX_LISTED_REJECTIONS = 1000;
 const MAX_MESSAGE_CHARS = 500;
-
-export const importReport = z
-  .object({
-    imported: z.int(),
-    rejected: z
-      .array(z.object({ line: z.int(), message: z.string() }))
-      .describe(`The first ${MAX_LISTED_REJECTIONS} rejected rows, by line.`),
-    rejectedCount: z.int().describe('All rejected rows, listed or not.'),
-  })
-  .meta({ id: 'ImportReport' });
-export type ImportReport = z.infer<typeof importReport>;
 
 /** Counts an import's outcomes in bounded memory. Rejections may come in any order. */
 export class ImportTally {

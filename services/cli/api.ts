@@ -17,7 +17,7 @@ export const withServerOptions = (command: Command): Command =>
 /** The running Belfry that a command talks to. */
 export class Server {
   readonly url: string;
-  private readonly key: string;
+  readonly key: string;
 
   constructor(options: ServerOptions) {
     const {

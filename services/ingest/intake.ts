@@ -5,7 +5,7 @@ import { Problem } from '#libs/contracts/problem';
 import { isDataError } from '#libs/db/faults';
 import { EventWriter, type NewEvent, type WrittenEvent } from '#libs/events/event-writer';
 import { Batcher } from '#libs/runtime/batcher';
-import { canonicalJson } from '#libs/runtime/collections';
+import { canonicalJson, distinct } from '#libs/runtime/collections';
 import type { Vault } from '#libs/runtime/vault';
 import type { Context } from '#libs/service/service';
 
@@ -40,6 +40,7 @@ function newEventOf(vault: Vault, publication: Publication, traceId: string): Ne
     subject,
     data,
     secrets,
+    attachments,
     sendAt,
     expiresAt,
     cancelKey,
@@ -51,7 +52,12 @@ function newEventOf(vault: Vault, publication: Publication, traceId: string): Ne
     idempotencyKey,
     fingerprint: idempotencyKey ? fingerprintOf(vault, publication) : undefined,
     recipients,
-    payload: { actor: actor ?? undefined, subject: subject ?? undefined, data: data ?? undefined },
+    payload: {
+      actor: actor ?? undefined,
+      subject: subject ?? undefined,
+      data: data ?? undefined,
+      attachments: attachments?.length ? distinct(attachments) : undefined,
+    },
     secrets,
     sendAt,
     expiresAt,

@@ -97,7 +97,9 @@ CREATE TABLE "events" (
 	"has_secrets" boolean DEFAULT false NOT NULL,
 	"send_at" timestamp with time zone,
 	"expires_at" timestamp with time zone,
-	"cancelled_at" timestamp with time zone
+	"cancelled_at" timestamp with time zone,
+	"cancelled_for" text[],
+	"paused_at" timestamp with time zone
 );
 --> statement-breakpoint
 CREATE TABLE "routing_notes" (

@@ -24,6 +24,10 @@ export const events = pgTable(
     sendAt: instant(),
     expiresAt: instant(),
     cancelledAt: instant(),
+    /** Workflows that were cancelled for this event, while any others go on. */
+    cancelledFor: text().array(),
+    /** While set, its fan-out waits and its deliveries are held. */
+    pausedAt: instant(),
   },
   (table) => [
     uniqueIndex('events_by_key')

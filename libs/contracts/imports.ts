@@ -1,0 +1,35 @@
+import { z } from 'zod';
+
+export const MAX_LISTED_REJECTIONS = 1000;
+
+export const CSV_TYPE = 'text/csv';
+export const NDJSON_TYPE = 'application/x-ndjson';
+/** For the `reads` of a route that streams a file. */
+export const UPLOAD_TYPES = [CSV_TYPE, NDJSON_TYPE] as const;
+
+/** Settles dates such as 01/02/2027. One that starts with a four-digit year is always year, month, day. */
+export const dateOrder = z.enum(['dmy', 'mdy']);
+export type DateOrder = z.infer<typeof dateOrder>;
+
+/** For the `query` of a route that streams a file. */
+export const uploadQuery = z.strictObject({
+  encoding: z.string().max(40).optional().describe('Such as gb18030. Told from the bytes if left out.'),
+  delimiter: z
+    .string()
+    .max(20)
+    .optional()
+    .describe('comma, semicolon, tab, pipe or one character. Told from the header if left out.'),
+  dateOrder: dateOrder.optional().describe('How to read a date such as 01/02/2027.'),
+});
+export type UploadQuery = z.output<typeof uploadQuery>;
+
+export const importReport = z
+  .object({
+    imported: z.int(),
+    rejected: z
+      .array(z.object({ line: z.int(), message: z.string() }))
+      .describe(`The first ${MAX_LISTED_REJECTIONS} rejected rows, by line.`),
+    rejectedCount: z.int().describe('All rejected rows, listed or not.'),
+  })
+  .meta({ id: 'ImportReport' });
+export type ImportReport = z.infer<typeof importReport>;

@@ -1,0 +1,124 @@
+import { once } from 'node:events';
+import { createReadStream, statSync } from 'node:fs';
+import { type ClientRequest, type IncomingMessage, request as httpRequest } from 'node:http';
+import { request as httpsRequest } from 'node:https';
+import type { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
+import { type Command, Option } from 'commander';
+import { CSV_TYPE, type ImportReport, NDJSON_TYPE } from '#libs/contracts/imports';
+import type { ProblemBody } from '#libs/contracts/problem';
+import { errorCode, errorMessage, UsageError } from '#libs/runtime/errors';
+import { Server, type ServerOptions, withServerOptions } from './api.js';
+
+const BAR_WIDTH = 30;
+const REDRAW_MS = 100;
+
+export interface UploadOptions extends ServerOptions {
+  format?: 'csv' | 'ndjson';
+  encoding?: string;
+  delimiter?: string;
+  dateOrder?: string;
+}
+
+export const withUploadOptions = (command: Command): Command =>
+  withServerOptions(command)
+    .addOption(
+      new Option('--format <format>', "the file's format (default: by its name)").choices(['csv', 'ndjson']),
+    )
+    .option('--encoding <name>', 'such as gb18030 or windows-1252 (default: told from the bytes)')
+    .option('--delimiter <name>', 'comma, semicolon, tab or pipe (default: told from the header)')
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2027').choices(['dmy', 'mdy']));
+
+const count = (number: number) => number.toLocaleString('en');
+
+export function progressBar(sent: number, size: number | undefined): string {
+  const megabytes = `${(sent / 1e6).toFixed(1)} MB`;
+  if (!size) return megabytes;
+  const share = Math.min(sent / size, 1);
+  return `[${'#'.repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '.')}] ${Math.floor(share * 100)}% ${megabytes}`;
+}
+
+function open(file: string): { source: Readable; size: number | undefined } {
+  if (file === '-') return { source: process.stdin, size: undefined };
+  try {
+    const stats = statSync(file);
+    if (stats.isDirectory()) throw new Error('it is a folder');
+    return { source: createReadStream(file), size: stats.isFile() ? stats.size : undefined };
+  } catch (error) {
+    throw new UsageError(
+      `Cannot read ${file}: ${errorCode(error) === 'ENOENT' ? 'there is no such file' : errorMessage(error)}`,
+    );
+  }
+}
+
+/** Draws on a terminal only. Gives the function that clears the bar. */
+function showProgress(source: Readable, size: number | undefined): () => void {
+  if (!process.stderr.isTTY) return () => undefined;
+  let sent = 0;
+  source.on('data', (chunk: Buffer) => (sent += chunk.length));
+  const timer = setInterval(() => process.stderr.write(`\r${progressBar(sent, size)}`), REDRAW_MS);
+  return () => {
+    clearInterval(timer);
+    process.stderr.write('\r\x1b[K');
+  };
+}
+
+async function answerTo(request: ClientRequest, url: string): Promise<ImportReport> {
+  const [response] = (await once(request, 'response').catch((error: unknown) => {
+    if (error instanceof UsageError) throw error;
+    throw new UsageError(`Cannot reach Belfry at ${url}: ${errorMessage(error)}`);
+  })) as [IncomingMessage];
+  const answer = await json(response).catch(() => undefined);
+  if (response.statusCode === 200 && answer) return answer as ImportReport;
+  throw new UsageError(
+    (answer as ProblemBody | undefined)?.detail ?? `${url} answered ${response.statusCode}.`,
+  );
+}
+
+function print(file: string, { imported, rejected, rejectedCount }: ImportReport): void {
+  for (const { line, message } of rejected) console.error(`${file}:${line}: ${message}`);
+  if (rejectedCount > rejected.length)
+    console.error(`...and ${count(rejectedCount - rejected.length)} more.`);
+  console.log(`Imported ${count(imported)}, rejected ${count(rejectedCount)}.`);
+  if (rejectedCount > 0) process.exitCode = 1;
+}
+
+/**
+ * Streams a file (`-` is standard input) to an import route and prints the report. A rejected row makes the
+ * exit code 1. It does not use `fetch`, which would hold the whole file in memory.
+ */
+export async function uploadFile(
+  path: string,
+  file: string,
+  options: UploadOptions,
+  moreQuery: Record<string, string | undefined> = {},
+): Promise<ImportReport> {
+  const server = new Server(options);
+  const { encoding, delimiter, dateOrder } = options;
+  const url = new URL(server.url + path);
+  for (const [name, value] of Object.entries({ encoding, delimiter, dateOrder, ...moreQuery }))
+    if (value !== undefined) url.searchParams.set(name, value);
+  const format = options.format ?? (/\.(ndjson|jsonl?)(\.gz)?$/i.test(file) ? 'ndjson' : 'csv');
+  const { source, size } = open(file);
+  const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, {
+    method: 'POST',
+    headers: {
+      authorization: `Bearer ${server.key}`,
+      'content-type': format === 'csv' ? CSV_TYPE : NDJSON_TYPE,
+      ...(/\.gz$/i.test(file) && { 'content-encoding': 'gzip' }),
+    },
+  });
+  source.on('error', (error) =>
+    request.destroy(new UsageError(`Cannot read ${file}: ${errorMessage(error)}`)),
+  );
+  // A refusal can come while the file is still being sent, and then the write fails as well.
+  source.pipe(request).on('error', () => undefined);
+  const clearProgress = showProgress(source, size);
+  const report = await answerTo(request, server.url).finally(() => {
+    clearProgress();
+    source.destroy();
+    request.destroy();
+  });
+  print(file, report);
+  return report;
+}
