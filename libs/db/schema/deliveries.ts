@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { index, integer, json, pgTable, smallint, text, unique } from 'drizzle-orm/pg-core';
+import { boolean, index, integer, json, pgTable, smallint, text, unique } from 'drizzle-orm/pg-core';
 import type { ChannelName, Rank } from '#libs/contracts/channels';
 import type { Attempt, DeliveryState } from '#libs/contracts/deliveries';
 import type { JsonObject } from '#libs/contracts/primitives';
@@ -23,6 +23,10 @@ export const deliveries = pgTable(
     deadline: instant().notNull(),
     /** The batch that last marked it `sending`. */
     batchId: rowId(),
+    /** Shared by the members of one digest, also after its row in `digests` has gone. */
+    digestId: rowId(),
+    /** Once its digest is sealed: the member that sends it, which names itself. */
+    carriedBy: rowId(),
     workflowVersion: integer().notNull(),
     /** Rises with every change of state; a write names the revision that it expects. */
     revision: integer().notNull().default(0),
@@ -30,6 +34,8 @@ export const deliveries = pgTable(
     priority: smallint().notNull().$type<Rank>(),
     /** A guest's place among the event's recipients, or an endpoint's among those told. */
     guestNumber: smallint(),
+    /** Another step is its fallback, so how it ends has to be looked at. */
+    hasFallback: boolean().notNull().default(false),
     workflow: code().notNull(),
     step: code().notNull(),
     channel: code().notNull().$type<ChannelName>(),
@@ -56,6 +62,9 @@ export const deliveries = pgTable(
     index('deliveries_by_reason')
       .on(table.reason, table.id)
       .where(sql`reason is not null`),
+    index('deliveries_by_digest')
+      .on(table.digestId, table.id)
+      .where(sql`digest_id is not null`),
   ],
 );
 

@@ -1,12 +1,20 @@
 import { integer, json, pgTable, primaryKey } from 'drizzle-orm/pg-core';
 import type { WorkflowDefinition } from '#libs/contracts/workflows';
-import { code, instant, instantNow } from '../columns.js';
+import { code, instant, instantNow, rowId } from '../columns.js';
 
 export const workflows = pgTable('workflows', {
   key: code().primaryKey(),
   version: integer().notNull(),
   /** The row stays, so that version numbers never repeat and a deleted built-in does not come back. */
   deletedAt: instant(),
+  pausedAt: instant(),
+  /**
+   * The version that it was last resumed on. A delivery moves there when it is claimed, if its event and its own
+   * version both existed at that time; so the move also reaches what is queued, or not yet fanned out.
+   */
+  movedTo: integer(),
+  movedUpToVersion: integer(),
+  movedUpToEvent: rowId(),
 });
 
 /** Never changed once written, so any process may cache it. */
