@@ -1,12 +1,39 @@
+import { parsePhoneNumberFromString } from 'libphonenumber-js';
 import type { Step } from '#libs/contracts/workflows';
 import type { Channel } from './channel.js';
+import { fillEach } from './push.js';
+import { type Segments, segmentsOf } from './sms-segments.js';
 
-export interface SmsContent {
+export interface SmsContent extends Segments {
   body: string;
+  aliyun?: { template: string; signName?: string; params: Record<string, string> };
 }
+
+const WITH_TEMPLATE = ' with a template';
+
+/** The number's country, and whether a provider that sends only approved templates can take the message. */
+export function smsLane(phone: string, hasTemplate: boolean): string {
+  const number = parsePhoneNumberFromString(phone);
+  // A range that is newer than the library's data still has its calling code's main country.
+  const country = number?.country ?? number?.getPossibleCountries()[0] ?? 'international';
+  return hasTemplate ? country + WITH_TEMPLATE : country;
+}
+
+export const readSmsLane = (lane: string) => ({
+  country: lane.replace(WITH_TEMPLATE, ''),
+  hasTemplate: lane.endsWith(WITH_TEMPLATE),
+});
 
 export const sms: Channel<Step<'sms'>, SmsContent> = {
   reach: () => 'recipient',
-  addresses: (_step, person) => (person?.phone ? [{ to: person.phone, lane: '' }] : []),
-  compose: (step, { fill }) => ({ body: fill('body', step.body) }),
+  addresses: (step, person) =>
+    person?.phone ? [{ to: person.phone, lane: smsLane(person.phone, step.aliyun !== undefined) }] : [],
+  compose({ body: template, aliyun }, { fill }) {
+    const body = fill('body', template);
+    return {
+      body,
+      ...segmentsOf(body),
+      aliyun: aliyun && { ...aliyun, params: fillEach(fill, 'aliyun.params', aliyun.params) },
+    };
+  },
 };

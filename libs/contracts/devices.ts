@@ -1,11 +1,15 @@
 import { z } from 'zod';
 import { pageOf, shortText, utcInstant } from './primitives.js';
+import { settingName } from './providers.js';
 import { defineUserRoute } from './user-routes.js';
 
 export const MAX_DEVICES_PER_USER = 100;
 
 export const deviceInput = z.strictObject({
-  provider: z.enum(['fcm']),
+  provider: z.enum(['fcm', 'apns', 'huawei', 'xiaomi']),
+  app: settingName
+    .nullish()
+    .describe('Which app the token is for, where several are configured for the provider.'),
   token: z.string().regex(/^[!-~]{1,2048}$/, 'must be 1 to 2,048 printable ASCII characters, without spaces'),
 });
 export type DeviceInput = z.output<typeof deviceInput>;
@@ -15,6 +19,7 @@ export const deviceView = z
     id: z.string(),
     userId: z.string(),
     provider: z.string(),
+    app: z.string().nullable(),
     token: z.string(),
     registeredAt: utcInstant,
   })

@@ -2,6 +2,17 @@ import { z } from 'zod';
 import { httpUrl, idParams, pageOf, pageQuery, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
 
+/** A delivery that reaches one of these states makes the event `delivery.<state>`. */
+export const ANNOUNCED_STATES = ['sent', 'delivered', 'bounced', 'failed', 'dead'] as const;
+
+const ownEventPattern = z
+  .string()
+  .max(100)
+  .regex(
+    new RegExp(`^(\\*|delivery\\.(\\*|${ANNOUNCED_STATES.join('|')})|(belfry|alert)\\.[\\w.]*[\\w*])$`),
+    "must be one of Belfry's own events, such as delivery.dead, or a prefix such as delivery.*",
+  );
+
 export const endpointInput = z.strictObject({
   url: httpUrl.refine(
     (url) => !/^[^/]*\/\/[^/?#]*@/.test(url),
@@ -12,13 +23,15 @@ export const endpointInput = z.strictObject({
     .regex(/^whsec_[A-Za-z0-9+/]{32,88}={0,2}$/, 'must be whsec_ followed by 24 to 64 bytes in base64')
     .optional()
     .describe('Generated for a new endpoint, and kept for an existing one, when left out.'),
+  events: z.array(ownEventPattern).max(50).default([]).describe("Belfry's own events that it is sent."),
 });
 export type EndpointInput = z.output<typeof endpointInput>;
 
 export const endpointView = z
   .object({
     id: z.string(),
-    url: z.string(),
+    url: z.string().describe('With the values in its query hidden. Saving it in that form keeps them.'),
+    events: z.array(z.string()),
     disabled: z.boolean().describe('It answered 410. Saving it again enables it.'),
     updatedAt: utcInstant,
   })

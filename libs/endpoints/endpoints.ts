@@ -4,18 +4,27 @@ import type { EndpointInput, EndpointView } from '#libs/contracts/endpoints';
 import { type Db, lockUntilCommit } from '#libs/db/database';
 import { given, type PageRequest, textCursor, toPage } from '#libs/db/paging';
 import { endpoints } from '#libs/db/schema/endpoints';
+import { circuits, providers } from '#libs/db/schema/providers';
 import { only } from '#libs/runtime/collections';
 import type { Vault } from '#libs/runtime/vault';
+import { ENDPOINTS_TOPIC, forgetSubscriptions } from './subscriptions.js';
 
 export type Endpoint = typeof endpoints.$inferSelect;
 
-/** Announced with an endpoint's id whenever it changes. */
-export const ENDPOINTS_TOPIC = 'endpoints';
 const PURPOSE = 'endpoint secret';
 
-export const endpointViewOf = ({ id, url, disabledAt, updatedAt }: Endpoint): EndpointView => ({
+/** Many receivers take a token in the query. */
+const shownUrl = (url: string) => url.replace(/\?.*/s, (query) => query.replace(/=[^&]+/g, '=***'));
+
+function announceChange(db: Db, id: string): void {
+  db.afterCommit(forgetSubscriptions);
+  db.announce(ENDPOINTS_TOPIC, id);
+}
+
+export const endpointViewOf = ({ id, url, events, disabledAt, updatedAt }: Endpoint): EndpointView => ({
   id,
-  url,
+  url: shownUrl(url),
+  events,
   disabled: disabledAt !== null,
   updatedAt: updatedAt.toISOString(),
 });
@@ -34,7 +43,8 @@ export function putEndpoint(db: Db, vault: Vault, id: string, input: EndpointInp
     const secret =
       input.secret ?? (existing ? secretOf(vault, existing) : `whsec_${randomBytes(24).toString('base64')}`);
     const fields = {
-      url: input.url,
+      url: existing && input.url === shownUrl(existing.url) ? existing.url : input.url,
+      events: input.events,
       sealedSecret: vault.seal(PURPOSE, secret),
       disabledAt: null,
       updatedAt: sql`now()`,
@@ -44,7 +54,11 @@ export function putEndpoint(db: Db, vault: Vault, id: string, input: EndpointInp
       .values({ id, ...fields })
       .onConflictDoUpdate({ target: endpoints.id, set: fields })
       .returning();
-    tx.announce(ENDPOINTS_TOPIC, id);
+    await tx.orm
+      .insert(providers)
+      .values({ channel: 'webhook', name: id, type: 'endpoint' })
+      .onConflictDoNothing();
+    announceChange(tx, id);
     return { ...endpointViewOf(only(saved)), secret };
   });
 }
@@ -60,10 +74,14 @@ export async function listEndpoints(db: Db, { limit, cursor }: PageRequest) {
   return toPage(rows, limit, ({ id }) => id, endpointViewOf);
 }
 
-export async function deleteEndpoint(db: Db, id: string): Promise<boolean> {
-  const deleted = await db.orm.delete(endpoints).where(eq(endpoints.id, id)).returning();
-  db.announce(ENDPOINTS_TOPIC, id);
-  return deleted.length > 0;
+export function deleteEndpoint(db: Db, id: string): Promise<boolean> {
+  return db.transaction(async (tx) => {
+    const deleted = await tx.orm.delete(endpoints).where(eq(endpoints.id, id)).returning();
+    await tx.orm.delete(providers).where(and(eq(providers.channel, 'webhook'), eq(providers.name, id)));
+    await tx.orm.delete(circuits).where(and(eq(circuits.channel, 'webhook'), eq(circuits.provider, id)));
+    announceChange(tx, id);
+    return deleted.length > 0;
+  });
 }
 
 /** Stops sending to an endpoint that said it is gone, unless it was saved again after `goneSince`. */
@@ -73,5 +91,5 @@ export async function disableEndpoint(db: Db, id: string, goneSince: Date): Prom
     .update(endpoints)
     .set({ disabledAt: sql`now()` })
     .where(unchanged);
-  db.announce(ENDPOINTS_TOPIC, id);
+  announceChange(db, id);
 }

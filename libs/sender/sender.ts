@@ -4,6 +4,7 @@ import type { ChannelName } from '#libs/contracts/channels';
 import type { Db } from '#libs/db/database';
 import { lockDeliveries } from '#libs/deliveries/refs';
 import { applyTransitions } from '#libs/deliveries/transitions';
+import { watchSubscriptions } from '#libs/endpoints/subscriptions';
 import { MAX_JOB_SIZE } from '#libs/queue/backlog';
 import { startWorkQueue } from '#libs/queue/work-queue';
 import { startLoop, type Task } from '#libs/runtime/loop';
@@ -51,6 +52,7 @@ export async function startSender<Name extends ChannelName>(
   }: SenderOptions<ContentOf<Name>>,
 ): Promise<Task & { circuits: Circuits }> {
   const { clock, log, settings, signals } = context;
+  watchSubscriptions(signals);
   const circuits = new Circuits(context, channel);
   await circuits.retryMisconfigured();
   await circuits.refresh();

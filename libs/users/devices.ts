@@ -24,7 +24,7 @@ export function putDevice(db: Db, userId: string, id: string, input: DeviceInput
       .values({ userId, id, ...input })
       .onConflictDoUpdate({
         target: [devices.userId, devices.id],
-        set: { ...input, registeredAt: sql`now()` },
+        set: { ...input, app: input.app ?? null, registeredAt: sql`now()` },
       })
       .returning();
     const owned = eq(devices.userId, userId);

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { WebhookContent } from '#libs/channels/webhook';
-import { ENDPOINTS_TOPIC, findEndpoint, secretOf } from '#libs/endpoints/endpoints';
+import { findEndpoint, secretOf } from '#libs/endpoints/endpoints';
+import { ENDPOINTS_TOPIC } from '#libs/endpoints/subscriptions';
 import { VaultError } from '#libs/runtime/vault';
 import { limitsOf, type NoOutlet, Outlet, type Outlets } from '#libs/sender/outlet';
 import type { Context } from '#libs/service/service';

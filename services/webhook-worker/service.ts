@@ -1,5 +1,6 @@
 import type { WebhookContent } from '#libs/channels/webhook';
-import { disableEndpoint, ENDPOINTS_TOPIC } from '#libs/endpoints/endpoints';
+import { disableEndpoint } from '#libs/endpoints/endpoints';
+import { ENDPOINTS_TOPIC } from '#libs/endpoints/subscriptions';
 import { throttledWarning } from '#libs/runtime/logger';
 import { configuredOutlets } from '#libs/sender/configured-outlets';
 import { startSender } from '#libs/sender/sender';

@@ -64,6 +64,7 @@ CREATE TABLE "devices" (
 	"user_id" text COLLATE "C" NOT NULL,
 	"id" text COLLATE "C" NOT NULL,
 	"provider" text COLLATE "C" NOT NULL,
+	"app" text COLLATE "C",
 	"token" text COLLATE "C" NOT NULL,
 	"registered_at" timestamp with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "devices_user_id_id_pk" PRIMARY KEY("user_id","id"),
@@ -74,6 +75,7 @@ CREATE TABLE "endpoints" (
 	"id" text COLLATE "C" PRIMARY KEY NOT NULL,
 	"url" text NOT NULL,
 	"sealed_secret" text NOT NULL,
+	"events" text[] DEFAULT '{}' NOT NULL,
 	"disabled_at" timestamp with time zone,
 	"updated_at" timestamp with time zone DEFAULT now() NOT NULL
 );
@@ -166,6 +168,17 @@ CREATE TABLE "circuits" (
 	"last_error" text NOT NULL,
 	"opened_at" timestamp with time zone DEFAULT now() NOT NULL,
 	CONSTRAINT "circuits_channel_provider_pk" PRIMARY KEY("channel","provider")
+);
+--> statement-breakpoint
+CREATE TABLE "providers" (
+	"channel" text COLLATE "C" NOT NULL,
+	"name" text COLLATE "C" NOT NULL,
+	"type" text NOT NULL,
+	"position" integer DEFAULT 0 NOT NULL,
+	"disabled_at" timestamp with time zone,
+	"last_error" text,
+	"last_error_at" timestamp with time zone,
+	CONSTRAINT "providers_channel_name_pk" PRIMARY KEY("channel","name")
 );
 --> statement-breakpoint
 CREATE TABLE "rate_buckets" (

@@ -10,6 +10,7 @@ export const devices = pgTable(
       .references(() => users.id, { onDelete: 'cascade' }),
     id: code().notNull(),
     provider: code().notNull(),
+    app: code(),
     token: code().notNull(),
     registeredAt: instantNow(),
   },

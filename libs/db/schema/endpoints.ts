@@ -5,6 +5,8 @@ export const endpoints = pgTable('endpoints', {
   id: code().primaryKey(),
   url: text().notNull(),
   sealedSecret: text().notNull(),
+  /** Patterns of Belfry's own events that it is told of. */
+  events: text().array().notNull().default([]),
   disabledAt: instant(),
   updatedAt: instantNow(),
 });

@@ -1,5 +1,22 @@
 import { integer, json, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import type { ChannelName } from '#libs/contracts/channels';
 import { code, instant, instantNow } from '../columns.js';
+
+/** What the workers are configured with, and every endpoint. Credentials are never stored here. */
+export const providers = pgTable(
+  'providers',
+  {
+    channel: code().notNull().$type<ChannelName>(),
+    name: code().notNull(),
+    type: text().notNull(),
+    /** Its place in the failover order. */
+    position: integer().notNull().default(0),
+    disabledAt: instant(),
+    lastError: text(),
+    lastErrorAt: instant(),
+  },
+  (table) => [primaryKey({ columns: [table.channel, table.name] })],
+);
 
 /** A provider or endpoint that is failing. It has no row while it is well. */
 export const circuits = pgTable(

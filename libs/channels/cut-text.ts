@@ -1,0 +1,22 @@
+const ELLIPSIS = '…';
+let graphemes: Intl.Segmenter | undefined;
+
+/** The text, or else its longest start that fits with an ellipsis. It never splits what reads as one character. */
+export function cutToFit(text: string, fits: (text: string) => boolean): string {
+  if (fits(text)) return text;
+  const characters = (graphemes ??= new Intl.Segmenter()).segment(text);
+  const cutAt = (length: number) => text.slice(0, characters.containing(length)?.index) + ELLIPSIS;
+  let [longestThatFits, shortestThatDoesNot] = [-1, text.length];
+  while (shortestThatDoesNot - longestThatFits > 1) {
+    const length = (longestThatFits + shortestThatDoesNot) >> 1;
+    if (fits(cutAt(length))) longestThatFits = length;
+    else shortestThatDoesNot = length;
+  }
+  return longestThatFits < 0 ? '' : cutAt(longestThatFits);
+}
+
+export const cutToBytes = (text: string, maxBytes: number) =>
+  cutToFit(text, (start) => Buffer.byteLength(start) <= maxBytes);
+
+export const cutToLength = (text: string, maxLength: number) =>
+  cutToFit(text, (start) => start.length <= maxLength);
