@@ -2,11 +2,21 @@ import type { PgPool } from 'bullmq';
 import pg from 'pg';
 
 export interface Queryable {
-  query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+  /** Statements on one connection run in order, and the next may be sent before the last has answered. */
+  query(
+    statement: string | { text: string; rowMode: 'array' },
+    values?: unknown[],
+  ): Promise<{ rows: unknown[]; fields: { name: string }[] }>;
+}
+
+export interface Session extends Queryable {
+  /** The socket, where there is one. */
+  connection?: { stream: { cork(): void; uncork(): void } };
+  release(broken?: boolean): void;
 }
 
 export interface ConnectionPool extends Queryable {
-  connect(): Promise<Queryable & { release(broken?: boolean): void }>;
+  connect(): Promise<Session>;
 }
 
 /** PostgreSQL, as a server or embedded. Nothing above this interface knows which. */

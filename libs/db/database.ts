@@ -3,13 +3,19 @@ import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres';
 import { PgDialect } from 'drizzle-orm/pg-core';
 import type { Pool } from 'pg';
 import { sleep } from '#libs/runtime/waiting';
-import type { ConnectionPool, Queryable } from './connection.js';
+import type { ConnectionPool, Queryable, Session } from './connection.js';
 import { isDeadlock } from './faults.js';
+import { rowsAsObjects } from './rows.js';
 
 /** The database, or an open transaction on it. */
 export interface Db {
   /** Runs SQL whose locking or plan matters. Rows come back under the names that it gives its columns. */
   query<Row = never>(statement: SQL): Promise<Row[]>;
+  /**
+   * Runs SQL whose rows are not needed. In a transaction it does not wait for the answer, so that it shares a
+   * round trip with what follows; its error fails the transaction.
+   */
+  execute(statement: SQL): Promise<void>;
   /** The query builder, for ordinary work. */
   readonly orm: NodePgDatabase;
   /**
@@ -38,7 +44,9 @@ const BEGIN = `begin; set local statement_timeout = '30s'; set local lock_timeou
 
 function run<Row>(connection: Queryable, statement: SQL): Promise<Row[]> {
   const { sql: text, params } = dialect.sqlToQuery(statement);
-  return connection.query(text, params).then(({ rows }) => rows as Row[]);
+  return connection
+    .query({ text, rowMode: 'array' }, params)
+    .then(({ rows, fields }) => rowsAsObjects(fields, rows) as Row[]);
 }
 
 const builderOn = (connection: Queryable) => drizzle({ client: connection as Pool, casing: 'snake_case' });
@@ -56,10 +64,13 @@ async function retryingDeadlocks<Result>(work: () => Promise<Result>): Promise<R
 
 class Transaction implements Db {
   readonly committed: (() => void)[] = [];
+  /** The first failure that nobody was waiting for. All that follows it only says that the transaction is aborted. */
+  failure?: unknown;
   private builder?: NodePgDatabase;
+  private corked = false;
 
   constructor(
-    private readonly connection: Queryable,
+    private readonly connection: Session,
     private readonly publish: Publish,
   ) {}
 
@@ -68,7 +79,40 @@ class Transaction implements Db {
   }
 
   query<Row>(statement: SQL) {
-    return run<Row>(this.connection, statement);
+    return run<Row>(this.sharingOneWrite(), statement);
+  }
+
+  execute(statement: SQL) {
+    this.unawaited(this.query(statement));
+    return Promise.resolve();
+  }
+
+  begin(statement: string): void {
+    this.unawaited(this.sharingOneWrite().query(statement));
+  }
+
+  async commit(): Promise<void> {
+    await this.connection.query('commit');
+    // After a failure PostgreSQL takes `commit` for `rollback`, and does not complain.
+    if (this.failure) throw new Error('The transaction was rolled back.');
+  }
+
+  private unawaited(answer: Promise<unknown>): void {
+    answer.catch((error: unknown) => (this.failure ??= error));
+  }
+
+  /** Statements made without a wait between them go out in one packet, and wake the server once. */
+  private sharingOneWrite(): Session {
+    const stream = this.connection.connection?.stream;
+    if (stream && !this.corked) {
+      this.corked = true;
+      stream.cork();
+      process.nextTick(() => {
+        this.corked = false;
+        stream.uncork();
+      });
+    }
+    return this.connection;
   }
 
   transaction<Result>(work: (tx: Db) => Promise<Result>): Promise<Result> {
@@ -100,6 +144,10 @@ export class Database implements Db {
     return retryingDeadlocks(() => run<Row>(this.pool, statement));
   }
 
+  async execute(statement: SQL) {
+    await this.query(statement);
+  }
+
   transaction<Result>(work: (tx: Db) => Promise<Result>, { durable = true }: TransactionOptions = {}) {
     const idleLimit = this.idleLimitMs
       ? `; set local idle_in_transaction_session_timeout = ${this.idleLimitMs}`
@@ -111,12 +159,13 @@ export class Database implements Db {
       let result: Result;
       let broken = false;
       try {
-        await connection.query(begin);
+        tx.begin(begin);
         result = await work(tx);
-        await connection.query('commit');
+        await tx.commit();
       } catch (error) {
+        const cause = tx.failure ?? error;
         await connection.query('rollback').catch(() => (broken = true));
-        throw error;
+        throw cause;
       } finally {
         connection.release(broken);
       }

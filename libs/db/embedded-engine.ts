@@ -56,7 +56,7 @@ class SharedConnection {
         )
       : (await this.lite.exec(text, options)).at(-1);
     const rows = result?.rows ?? [];
-    return { rows, rowCount: rows.length || (result?.affectedRows ?? 0) };
+    return { rows, fields: result?.fields ?? [], rowCount: rows.length || (result?.affectedRows ?? 0) };
   }
 
   private readonly parsers = new WeakMap<pg.CustomTypesConfig, QueryOptions['parsers']>();
@@ -75,6 +75,7 @@ class SharedConnection {
 
 /** Shaped like a `pg` client. It holds the connection for one statement, or from `begin` to the transaction's end. */
 class EmbeddedClient extends EventEmitter {
+  private previous: Promise<unknown> = Promise.resolve();
   private giveBack?: () => void;
   private stopListening?: () => void;
 
@@ -85,7 +86,13 @@ class EmbeddedClient extends EventEmitter {
     super();
   }
 
-  async query(statement: Statement, values?: readonly unknown[]) {
+  query(statement: Statement, values?: readonly unknown[]) {
+    const answer = this.previous.then(() => this.run(statement, values));
+    this.previous = answer.catch(() => undefined);
+    return answer;
+  }
+
+  private async run(statement: Statement, values?: readonly unknown[]) {
     const { lite } = this.shared;
     const text = typeof statement === 'string' ? statement : statement.text;
     if (/^listen /im.test(text)) {

@@ -27,7 +27,7 @@ export function connectToServer(
 
   // A pooler refuses session settings. Transactions set their own, and the client's timeout covers the rest.
   const session = directUrl ? {} : { options: '-c jit=off', statement_timeout: 30_000 };
-  const ours = { connectionString: url, types: rowTypes, query_timeout: 35_000, ...session };
+  const ours = { connectionString: url, types: rowTypes, pipeline: true, query_timeout: 35_000, ...session };
   const pool = open({ ...ours, max: poolSize });
   const urgentPool = open({ ...ours, max: URGENT_CONNECTIONS });
   const directPool = open({

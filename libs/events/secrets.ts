@@ -24,7 +24,7 @@ export const openSecrets = (vault: Vault, sealed: string) =>
 /** No more deliveries will be made for these events, so their secrets can go once the present ones end. */
 export async function markRouted(tx: Db, eventIds: number[]): Promise<void> {
   if (eventIds.length === 0) return;
-  await tx.query(sql`update event_secrets set routed = true where event_id = any(${bigints(eventIds)})`);
+  await tx.execute(sql`update event_secrets set routed = true where event_id = any(${bigints(eventIds)})`);
   await eraseSpentSecrets(tx, eventIds);
 }
 

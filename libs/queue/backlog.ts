@@ -50,7 +50,7 @@ export function earliest(times: (number | null | undefined)[]): number | undefin
 
 export async function storeBundles(db: Db, bundles: Bundle[]): Promise<void> {
   if (bundles.length === 0) return;
-  await db.query(sql`
+  await db.execute(sql`
     insert into backlog (id, queue, lane, priority, item_ids, size, due_at, deadline, failures)
     select coalesce(id, nextval('backlog_id_seq')), ${bundleValues} from ${bundleRows(bundles)}`);
 }

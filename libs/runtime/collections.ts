@@ -41,14 +41,27 @@ export function mergePatch(stored: unknown, patch: Record<string, unknown>): Rec
   return Object.fromEntries(merged);
 }
 
-/** JSON with keys in order and absent values left out, so that equal values give equal text. */
-export function canonicalJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;
-  if (!isPlainObject(value)) return JSON.stringify(value) ?? 'null';
-  let fields = '';
-  for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined)
-      fields += `${fields && ','}${JSON.stringify(key)}:${canonicalJson(value[key])}`;
-  }
-  return `{${fields}}`;
+/** An insertion sort: most objects have a few keys, and the built-in sort allocates a large buffer every time. */
+function sortedKeys(object: object): string[] {
+  const keys = Object.keys(object);
+  if (keys.length > 16) return keys.sort();
+  keys.forEach((key, index) => {
+    let place = index;
+    for (; place > 0 && (keys[place - 1] as string) > key; place--) keys[place] = keys[place - 1] as string;
+    keys[place] = key;
+  });
+  return keys;
 }
+
+function inKeyOrder(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(inKeyOrder);
+  if (!isPlainObject(value)) return value;
+  const ordered: Record<string, unknown> = {};
+  // The prefix keeps `__proto__` an ordinary key; only the text's equality matters.
+  for (const key of sortedKeys(value))
+    ordered[key.startsWith('_') ? `_${key}` : key] = inKeyOrder(value[key]);
+  return ordered;
+}
+
+/** Text that is equal for equal values, whatever the order of their keys. Absent values are left out. */
+export const canonicalJson = (value: unknown): string => JSON.stringify(inKeyOrder(value)) ?? 'null';
