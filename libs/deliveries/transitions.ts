@@ -29,12 +29,15 @@ export interface DeliveryRef {
   deadline: number;
   expiresAt: number | null;
   hasSecrets: boolean;
+  /** When it fell due or, if it has ended, when it last changed. */
+  since: number;
 }
 
 /** The columns of a `DeliveryRef`, from `deliveries d` joined to `events e`. */
 export const refColumns = sql`d.id, d.revision, d.state, d.event_id as "eventId", d.user_id as "userId", d.workflow,
   d.workflow_version as "workflowVersion", d.step, d.channel, d.priority, d.lane, d.address, d.provider,
-  ${epochMs(sql`d.deadline`)} as deadline, ${epochMs(sql`e.expires_at`)} as "expiresAt", e.has_secrets as "hasSecrets"`;
+  ${epochMs(sql`d.deadline`)} as deadline, ${epochMs(sql`e.expires_at`)} as "expiresAt", e.has_secrets as "hasSecrets",
+  ${epochMs(sql`case when d.state in ('scheduled', 'queued', 'sending', 'retrying') then d.due_at else d.updated_at end`)} as since`;
 
 /** A change of state. `reason` and `detail` are replaced; any other field that is absent stays as it is. */
 export interface Transition {

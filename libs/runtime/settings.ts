@@ -44,6 +44,7 @@ const variables = z
     BELFRY_DATA_DIR: z.string().default('.belfry'),
     BELFRY_API_KEY: longSecret.regex(/^[!-~]*$/, 'must be printable ASCII without spaces').optional(),
     BELFRY_SECRET: longSecret.optional(),
+    BELFRY_PREVIOUS_SECRET: longSecret.optional(),
     BELFRY_PUBLIC_URL: httpUrl.optional(),
     BELFRY_CONFIG: z.string().optional(),
     BELFRY_CORS_ORIGINS: commaList
@@ -93,6 +94,8 @@ export interface Settings {
   dataDir: string;
   apiKey?: string;
   secret?: string;
+  /** Still accepted for reading, while the secret is being rotated. */
+  previousSecret?: string;
   publicUrl?: string;
   corsOrigins: string[];
   leaseMs: number;
@@ -125,6 +128,7 @@ export function readSettings(environment: Environment): Settings {
     dataDir: resolve(values.BELFRY_DATA_DIR),
     apiKey: values.BELFRY_API_KEY,
     secret: values.BELFRY_SECRET,
+    previousSecret: values.BELFRY_PREVIOUS_SECRET,
     publicUrl: values.BELFRY_PUBLIC_URL?.replace(/\/+$/, ''),
     corsOrigins: values.BELFRY_CORS_ORIGINS,
     leaseMs,
