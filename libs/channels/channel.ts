@@ -1,7 +1,10 @@
+import type { AttachmentView } from '#libs/contracts/attachments';
 import type { EventPayload } from '#libs/contracts/events';
+import type { Layout } from '#libs/contracts/layouts';
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { FieldError } from '#libs/contracts/problem';
 import type { Format } from '#libs/templates/engines';
+import type { Reader, Variables } from '#libs/templates/render';
 
 /** A recipient as steps and templates see one. What is not known is absent; a guest has no id. */
 export interface Person {
@@ -38,12 +41,27 @@ export interface EventFacts extends EventPayload {
 }
 
 /** Turns one of a step's templates into text. `field` names it in an error. */
-export type Fill = (field: string, template: string, format?: Format) => string;
+export type Fill = (field: string, template: string, format?: Format, more?: Variables) => string;
+
+/** What a message is made from, beside its step, its event and its recipient. */
+export interface Materials {
+  /** By key. */
+  layouts?: ReadonlyMap<string, Layout>;
+  /** By id. */
+  attachments?: ReadonlyMap<string, AttachmentView>;
+  /** Absent where there is nothing to opt out of. Called only when the link is used. */
+  unsubscribeUrl?: (() => string) | undefined;
+  /** For a recipient who has no language or zone of their own. */
+  defaults?: Reader;
+}
 
 export interface Composition {
   fill: Fill;
   event: EventFacts;
   person: Person | undefined;
+  locale: string | undefined;
+  /** Absent while a workflow is being checked, when `fill` only parses. */
+  materials: Materials | undefined;
 }
 
 /** What the pipeline must know about a channel, apart from how to reach its providers. */
@@ -53,6 +71,8 @@ export interface Channel<Step, Content> {
   addresses(step: Step, person: Person | undefined, devices: readonly Device[]): Address[];
   /** What is wrong with a step that its schema cannot see, with paths inside the step. */
   problems?(step: Step): FieldError[];
+  /** Fields that say one thing in different forms: a translation that gives one inherits none of the others. */
+  alternatives?: readonly string[];
   /** Must pass every template through `fill`: that is also how they are checked when a workflow is saved. */
   compose(step: Step, composition: Composition): Content;
 }

@@ -1,9 +1,11 @@
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { FieldError } from '#libs/contracts/problem';
 import type { Step } from '#libs/contracts/workflows';
+import { isChinese, translationsFor } from '#libs/templates/locales';
 import { parseTemplate, renderTemplate, TemplateError, type Variables } from '#libs/templates/render';
-import type { EventFacts, Fill, Person } from './channel.js';
+import type { EventFacts, Fill, Materials, Person } from './channel.js';
 import { channelOf } from './channels.js';
+import { fieldPath, translated } from './translation.js';
 
 export function variablesOf(event: EventFacts, person: Person | undefined, secrets?: JsonObject): Variables {
   const { id, type, source, createdAt, actor, subject, data, variables } = event;
@@ -18,22 +20,40 @@ export function variablesOf(event: EventFacts, person: Person | undefined, secre
   };
 }
 
-/** What a step sends to one person. Throws a `TemplateError` that names the field. */
-export function composeStep(step: Step, event: EventFacts, person: Person | undefined, secrets?: JsonObject) {
-  const fill: Fill = (field, template, format = 'text') => {
+/** What a step sends to one person, in their language. Throws a `TemplateError` that names the field. */
+export function composeStep(
+  step: Step,
+  event: EventFacts,
+  person: Person | undefined,
+  secrets?: JsonObject,
+  materials: Materials = {},
+) {
+  const channel = channelOf(step);
+  const locale = person?.locale ?? materials.defaults?.locale;
+  const translations = translationsFor(step.locales, locale);
+  const reader = {
+    // A French month would be out of place in text that was never translated.
+    locale: translations.length > 0 || isChinese(locale) ? locale : materials.defaults?.locale,
+    timezone: person?.timezone ?? materials.defaults?.timezone,
+  };
+  const variables = variablesOf(event, person, secrets);
+  // Null and not missing, so that a layout's footer cannot stop a critical mail.
+  variables.unsubscribeUrl = materials.unsubscribeUrl ?? null;
+  const fill: Fill = (field, template, format = 'text', more) => {
     try {
-      return renderTemplate(template, format, variablesOf(event, person, secrets));
+      return renderTemplate(template, format, more ? { ...variables, ...more } : variables, reader);
     } catch (error) {
-      throw error instanceof TemplateError ? new TemplateError(`${field}: ${error.message}`) : error;
+      if (!(error instanceof TemplateError)) throw error;
+      throw new TemplateError(`${fieldPath(field, translations)}: ${error.message}`);
     }
   };
-  return channelOf(step).compose(step, { fill, event, person });
+  const inLanguage = translated(step, translations, channel.alternatives);
+  return channel.compose(inLanguage, { fill, event, person, locale, materials });
 }
 
 const BLANK_EVENT: EventFacts = { id: '', type: '', source: null, createdAt: '' };
 
-/** The step's templates that do not parse, each under its field. */
-export function brokenTemplates(step: Step): FieldError[] {
+function problemsOf(step: Step): FieldError[] {
   const errors: FieldError[] = [];
   const fill: Fill = (field, template, format = 'text') => {
     try {
@@ -44,6 +64,26 @@ export function brokenTemplates(step: Step): FieldError[] {
     }
     return '';
   };
-  channelOf(step).compose(step, { fill, event: BLANK_EVENT, person: undefined });
-  return [...errors, ...(channelOf(step).problems?.(step) ?? [])];
+  const channel = channelOf(step);
+  channel.compose(step, {
+    fill,
+    event: BLANK_EVENT,
+    person: undefined,
+    locale: undefined,
+    materials: undefined,
+  });
+  return [...errors, ...(channel.problems?.(step) ?? [])];
+}
+
+/** The step's templates that do not parse, in any language, each under its field. */
+export function brokenTemplates(step: Step): FieldError[] {
+  const own = problemsOf(step);
+  const isNew = ({ path, message }: FieldError) =>
+    !own.some((error) => error.path === path && error.message === message);
+  const inTranslations = Object.entries(step.locales ?? {}).flatMap(([tag, fields]) =>
+    problemsOf(translated(step, [[tag, fields]], channelOf(step).alternatives))
+      .filter(isNew)
+      .map(({ path, message }) => ({ path: `locales.${tag}.${path}`, message })),
+  );
+  return [...own, ...inTranslations];
 }

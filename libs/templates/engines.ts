@@ -1,4 +1,6 @@
 import { CaptureTag, type Context, CycleTag, Drop, type Emitter, Liquid, toValue } from 'liquidjs';
+import { registerDateFilters } from './dates.js';
+import { namesFilter } from './names-filter.js';
 
 const ENTITIES: Record<string, string> = {
   '&': '&amp;',
@@ -49,6 +51,8 @@ function createEngine(outputEscape: (value: unknown) => string): Liquid {
   });
   // The first four read other files; `echo` would print without escaping.
   for (const tag of ['include', 'render', 'layout', 'block', 'echo']) delete engine.tags[tag];
+  engine.registerFilter('names', namesFilter);
+  registerDateFilters(engine);
   return engine;
 }
 

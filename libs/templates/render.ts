@@ -1,8 +1,15 @@
 import { Context, LiquidError, type Template, Tokenizer } from 'liquidjs';
 import { LRUCache } from 'lru-cache';
 import { engines, type Format } from './engines.js';
+import { isChinese } from './locales.js';
 
 export type Variables = Record<string, unknown>;
+
+/** Whose language and zone dates and names are written in. */
+export interface Reader {
+  locale?: string | undefined;
+  timezone?: string | undefined;
+}
 
 const MAX_OUTPUT_LENGTH = 1_000_000;
 const MAX_ALLOCATED_CHARACTERS = 4_000_000;
@@ -59,7 +66,39 @@ export function parseTemplate(source: string, format: Format): Template[] {
   return templates;
 }
 
-export function renderTemplate(source: string, format: Format, variables: Variables): string {
+const readersOptions = new LRUCache<string, Context['opts']>({ max: 2000 });
+
+function usableLocale(tag: string): string | undefined {
+  try {
+    return Intl.DateTimeFormat.supportedLocalesOf(tag)[0];
+  } catch {
+    return undefined;
+  }
+}
+
+function optionsFor(format: Format, { locale, timezone }: Reader): Context['opts'] {
+  const { options } = engines[format];
+  if (locale === undefined && timezone === undefined) return options;
+  const key = `${format} ${locale} ${timezone}`;
+  let own = readersOptions.get(key);
+  if (!own) {
+    own = {
+      ...options,
+      locale: (locale && usableLocale(locale)) ?? options.locale,
+      timezoneOffset: timezone ?? options.timezoneOffset,
+      dateFormat: isChinese(locale) ? '%Y年%-m月%-d日 %H:%M' : options.dateFormat,
+    };
+    readersOptions.set(key, own);
+  }
+  return own;
+}
+
+export function renderTemplate(
+  source: string,
+  format: Format,
+  variables: Variables,
+  reader: Reader = variables.user ?? {},
+): string {
   const engine = engines[format];
   const templates = parseTemplate(source, format);
   const options = { sync: true, memoryLimit: MAX_ALLOCATED_CHARACTERS };
@@ -67,7 +106,10 @@ export function renderTemplate(source: string, format: Format, variables: Variab
   let output: string;
   try {
     // Liquid's counters write to the top scope, which is shared between a step's fields: hence the copy.
-    const context = new Context({ ...variables }, engine.options, options, { renderLimit, liquid: engine });
+    const context = new Context({ ...variables }, optionsFor(format, reader), options, {
+      renderLimit,
+      liquid: engine,
+    });
     output = engine.renderSync(templates, context) as string;
   } catch (error) {
     throw explained(error);

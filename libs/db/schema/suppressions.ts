@@ -1,15 +1,19 @@
 import { pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { ChannelName } from '#libs/contracts/channels';
+import type { SuppressionScope } from '#libs/contracts/suppressions';
 import { code, instantNow } from '../columns.js';
 
-/** Addresses that nothing is sent to. They are stored in lower case. */
+/** Addresses that some or all messages are not sent to. They are stored in lower case. */
 export const suppressions = pgTable(
   'suppressions',
   {
     channel: code().notNull().$type<ChannelName>(),
     address: code().notNull(),
+    scope: code().notNull().default('all').$type<SuppressionScope>(),
+    /** Empty unless the scope is `category`. */
+    category: code().notNull().default(''),
     reason: text().notNull(),
     createdAt: instantNow(),
   },
-  (table) => [primaryKey({ columns: [table.channel, table.address] })],
+  (table) => [primaryKey({ columns: [table.channel, table.address, table.scope, table.category] })],
 );
