@@ -12,9 +12,23 @@ export const queueView = z
     delayed: z.int().describe('Held until a later time, such as a retry.'),
     deadLetters: z.int(),
     oldestWaitingSeconds: z.number(),
+    ratePerSecond: z.number().describe('Deliveries finished each second, over the last half minute.'),
+    drainSeconds: z
+      .number()
+      .nullable()
+      .describe(
+        'How long what is waiting would take at that rate. Null while the queue is paused or stalled.',
+      ),
   })
   .meta({ id: 'Queue' });
 export type QueueView = z.infer<typeof queueView>;
+
+const queuesAnswer = pageOf(queueView).extend({
+  routing: queueView
+    .pick({ waiting: true, waitingByPriority: true, delayed: true, oldestWaitingSeconds: true })
+    .describe('Events that are yet to become deliveries.'),
+});
+export type QueuesAnswer = z.infer<typeof queuesAnswer>;
 
 const operate = { service: 'console', access: ['operate'] } as const;
 const control = {
@@ -30,7 +44,7 @@ export const queueRoutes = {
     method: 'GET',
     path: '/v1/queues',
     summary: "Show each channel's backlog",
-    response: pageOf(queueView),
+    response: queuesAnswer,
   }),
   pauseQueue: defineRoute({
     ...control,

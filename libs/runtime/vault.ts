@@ -1,4 +1,11 @@
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  hkdfSync,
+  randomBytes,
+  timingSafeEqual,
+} from 'node:crypto';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
@@ -6,21 +13,72 @@ const TAG_BYTES = 16;
 
 export class VaultError extends Error {}
 
-/** Encrypts and signs with keys derived from `BELFRY_SECRET`, a separate one for each purpose. */
+const hmac = (key: Buffer, text: string) => createHmac('sha256', key).update(text).digest('base64url');
+
+function decrypt(key: Buffer, sealed: string): string | undefined {
+  const bytes = Buffer.from(sealed, 'base64url');
+  try {
+    const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    });
+    decipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+    return Buffer.concat([
+      decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)),
+      decipher.final(),
+    ]).toString();
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Encrypts and signs with keys derived from `BELFRY_SECRET`, a separate one for each purpose.
+ * What was made under `BELFRY_PREVIOUS_SECRET` is still opened and verified, so that the secret can be rotated.
+ */
 export class Vault {
-  private readonly keys = new Map<string, Buffer>();
+  private readonly keys = new Map<string, [Buffer, ...Buffer[]]>();
 
-  constructor(private readonly secret: string) {}
+  constructor(
+    private readonly secret: string,
+    private readonly previousSecret?: string,
+  ) {}
 
+  get isRotating(): boolean {
+    return this.previousSecret !== undefined;
+  }
+
+  /** The keys to check with, the current one first. */
+  keysFor(purpose: string): [Buffer, ...Buffer[]] {
+    let keys = this.keys.get(purpose);
+    if (!keys) {
+      const derive = (secret: string) => Buffer.from(hkdfSync('sha256', secret, 'belfry', purpose, 32));
+      keys = [derive(this.secret)];
+      if (this.previousSecret !== undefined) keys.push(derive(this.previousSecret));
+      this.keys.set(purpose, keys);
+    }
+    return keys;
+  }
+
+  /** The key to sign or encrypt with. */
   keyFor(purpose: string): Buffer {
-    let key = this.keys.get(purpose);
-    if (!key)
-      this.keys.set(purpose, (key = Buffer.from(hkdfSync('sha256', this.secret, 'belfry', purpose, 32))));
-    return key;
+    return this.keysFor(purpose)[0];
   }
 
   sign(purpose: string, text: string): string {
-    return createHmac('sha256', this.keyFor(purpose)).update(text).digest('base64url');
+    return hmac(this.keyFor(purpose), text);
+  }
+
+  /** Every signature of the text that is accepted, the current one first. */
+  signatures(purpose: string, text: string): string[] {
+    return this.keysFor(purpose).map((key) => hmac(key, text));
+  }
+
+  /** @param length How many characters of the signature were kept, if it was cut short. */
+  verify(purpose: string, text: string, signature: string, length?: number): boolean {
+    const given = Buffer.from(signature);
+    return this.signatures(purpose, text)
+      .map((accepted) => Buffer.from(accepted.slice(0, length)))
+      .some((accepted) => accepted.length === given.length && timingSafeEqual(accepted, given));
   }
 
   seal(purpose: string, text: string): string {
@@ -32,18 +90,16 @@ export class Vault {
 
   /** Throws a `VaultError` if the text was altered, or sealed under another secret or purpose. */
   open(purpose: string, sealed: string): string {
-    const bytes = Buffer.from(sealed, 'base64url');
-    try {
-      const decipher = createDecipheriv(CIPHER, this.keyFor(purpose), bytes.subarray(0, NONCE_BYTES), {
-        authTagLength: TAG_BYTES,
-      });
-      decipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
-      return Buffer.concat([
-        decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)),
-        decipher.final(),
-      ]).toString();
-    } catch {
-      throw new VaultError(`The stored ${purpose} cannot be decrypted. Has BELFRY_SECRET changed?`);
+    for (const key of this.keysFor(purpose)) {
+      const text = decrypt(key, sealed);
+      if (text !== undefined) return text;
     }
+    throw new VaultError(`The stored ${purpose} cannot be decrypted. Has BELFRY_SECRET changed?`);
+  }
+
+  /** The same text under the current secret, or nothing if it is under that one already. Throws as `open` does. */
+  reseal(purpose: string, sealed: string): string | undefined {
+    if (decrypt(this.keyFor(purpose), sealed) !== undefined) return undefined;
+    return this.seal(purpose, this.open(purpose, sealed));
   }
 }

@@ -3,10 +3,13 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import express, { type Express } from 'express';
 import { Problem } from '#libs/contracts/problem';
+import type { ServiceName } from '#libs/contracts/route';
 import { apiRouter, problemResponder } from '#libs/http/router';
 import { errorMessage, UsageError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
 import type { Settings } from '#libs/runtime/settings';
+import { actionObserver } from './action-log.js';
+import { startHeartbeat } from './heartbeat.js';
 import { openContext } from './open-context.js';
 import { probeRouter } from './probes.js';
 import { type Context, type Service, serviceOf, type StartService } from './service.js';
@@ -20,8 +23,10 @@ export interface Host {
 
 function createApp(context: Context, service: Service, isDraining: () => boolean): Express {
   const app = express().disable('x-powered-by').disable('etag');
+  // A proxy on a private network is believed about its client's address.
+  app.set('trust proxy', 'loopback, uniquelocal');
   service.mount?.(app);
-  app.use(apiRouter(service.handlers ?? [], context.authenticator));
+  app.use(apiRouter(service.handlers ?? [], context.authenticator, actionObserver(context)));
   app.use(probeRouter(context, isDraining));
   app.use((request) => {
     throw new Problem(404, 'no_route', `This process has no route ${request.method} ${request.path}.`);
@@ -46,7 +51,12 @@ async function closeServer(server: Server): Promise<void> {
 }
 
 /** Runs services in this process, behind one port. */
-export async function startHost(settings: Settings, starters: StartService[], log: Logger): Promise<Host> {
+export async function startHost(
+  settings: Settings,
+  starters: StartService[],
+  log: Logger,
+  names: ServiceName[] = [],
+): Promise<Host> {
   // An import may stream for a long time, and a load balancer's idle limit must be shorter than ours.
   const server = createServer({ requestTimeout: 3_600_000, keepAliveTimeout: 75_000 });
   const ownUrl = () => {
@@ -62,12 +72,13 @@ export async function startHost(settings: Settings, starters: StartService[], lo
     createApp(context, service, () => draining),
   );
   await listen(server, settings);
+  const tasks = [...(service.tasks ?? []), startHeartbeat(context, names)];
   return {
     url: ownUrl(),
     apiKey: context.settings.apiKey,
     async drain() {
       draining = true;
-      await Promise.all([closeServer(server), ...(service.tasks ?? []).map((task) => task.stop())]);
+      await Promise.all([closeServer(server), ...tasks.map((task) => task.stop())]);
       await context.close();
     },
   };

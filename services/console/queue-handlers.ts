@@ -1,44 +1,57 @@
-import { count } from 'drizzle-orm';
 import { type ChannelName, CHANNELS, HIGH, LOW, NORMAL, type Rank } from '#libs/contracts/channels';
 import { queueRoutes, type QueueView } from '#libs/contracts/queues';
-import type { Db } from '#libs/db/database';
-import { deadLetters } from '#libs/db/schema/deliveries';
+import { ROUTING_QUEUE } from '#libs/events/event-writer';
 import { handle, type Handler } from '#libs/http/handler';
-import { pausedQueues, queueDepths, setPaused } from '#libs/queue/depths';
+import { type Depth, pausedQueues, queueDepths, setPaused } from '#libs/queue/depths';
 import type { Context } from '#libs/service/service';
+import { countDeadLetters } from './dead-letter-reports.js';
+import { readRates } from './stats/read-stats.js';
 
-async function readQueues(db: Db): Promise<(channel: ChannelName) => QueueView> {
-  const depths = await queueDepths(db);
-  const paused = await pausedQueues(db);
-  const dead = await db.orm
-    .select({ channel: deadLetters.channel, count: count() })
-    .from(deadLetters)
-    .groupBy(deadLetters.channel);
-  return (channel) => {
-    const own = depths.filter(({ queue }) => queue === channel);
-    const waitingAt = (rank: Rank) => own.find(({ priority }) => priority === rank)?.waiting ?? 0;
-    return {
-      channel,
-      paused: paused.has(channel),
-      waiting: own.reduce((sum, { waiting }) => sum + waiting, 0),
-      waitingByPriority: { high: waitingAt(HIGH), normal: waitingAt(NORMAL), low: waitingAt(LOW) },
-      delayed: own.reduce((sum, { delayed }) => sum + delayed, 0),
-      deadLetters: dead.find((row) => row.channel === channel)?.count ?? 0,
-      oldestWaitingSeconds: Math.max(0, ...own.map(({ oldestWaitingSeconds }) => oldestWaitingSeconds)),
-    };
+function backlogOf(depths: Depth[], name: string) {
+  const own = depths.filter(({ queue }) => queue === name);
+  const waitingAt = (rank: Rank) => own.find(({ priority }) => priority === rank)?.waiting ?? 0;
+  return {
+    waiting: own.reduce((sum, { waiting }) => sum + waiting, 0),
+    waitingByPriority: { high: waitingAt(HIGH), normal: waitingAt(NORMAL), low: waitingAt(LOW) },
+    delayed: own.reduce((sum, { delayed }) => sum + delayed, 0),
+    oldestWaitingSeconds: Math.max(0, ...own.map(({ oldestWaitingSeconds }) => oldestWaitingSeconds)),
   };
 }
 
-export function queueHandlers({ db }: Context): Handler[] {
+async function readQueues({ db, clock }: Context) {
+  const [depths, pauses, dead, rates] = await Promise.all([
+    queueDepths(db),
+    pausedQueues(db),
+    countDeadLetters(db),
+    readRates(db, clock.now()),
+  ]);
+  const viewOf = (channel: ChannelName): QueueView => {
+    const backlog = backlogOf(depths, channel);
+    const paused = pauses.has(channel);
+    const rate = rates.get(channel) ?? 0;
+    const isMoving = !paused && rate > 0;
+    return {
+      channel,
+      paused,
+      ...backlog,
+      deadLetters: dead.get(channel) ?? 0,
+      ratePerSecond: Math.round(rate * 100) / 100,
+      drainSeconds: backlog.waiting === 0 ? 0 : isMoving ? Math.ceil(backlog.waiting / rate) : null,
+    };
+  };
+  return { viewOf, routing: backlogOf(depths, ROUTING_QUEUE) };
+}
+
+export function queueHandlers(context: Context): Handler[] {
   async function pause(channel: ChannelName, paused: boolean): Promise<QueueView> {
-    await setPaused(db, channel, paused);
-    return (await readQueues(db))(channel);
+    await setPaused(context.db, channel, paused);
+    return (await readQueues(context)).viewOf(channel);
   }
   return [
-    handle(queueRoutes.listQueues, async () => ({
-      items: CHANNELS.map(await readQueues(db)),
-      nextCursor: null,
-    })),
+    handle(queueRoutes.listQueues, async () => {
+      const { viewOf, routing } = await readQueues(context);
+      return { items: CHANNELS.map(viewOf), nextCursor: null, routing };
+    }),
     handle(queueRoutes.pauseQueue, ({ params }) => pause(params.channel, true)),
     handle(queueRoutes.resumeQueue, ({ params }) => pause(params.channel, false)),
   ];

@@ -1,29 +1,57 @@
+import { actionRoutes } from '#libs/contracts/actions';
 import { openApiDocument } from '#libs/contracts/openapi';
-import { serviceOf, type StartService } from '#libs/service/service';
+import { processRoutes } from '#libs/contracts/processes';
+import { searchRoutes } from '#libs/contracts/search';
+import { handle, type Handler } from '#libs/http/handler';
+import { listActions } from '#libs/service/action-log';
+import { runningProcesses } from '#libs/service/heartbeat';
+import { type Context, serviceOf, type StartService } from '#libs/service/service';
 import { VERSION } from '#libs/service/version';
+import { startAlerts } from './alerts/start.js';
+import { startAudit } from './audit/start.js';
 import { registerBacklogGauges } from './backlog-gauges.js';
+import { deadLetterReportHandlers } from './dead-letter-reports.js';
 import { deliveryHandlers } from './delivery-handlers.js';
 import { keyHandlers } from './key-handlers.js';
+import { startProviders } from './providers/start.js';
 import { BOARD_PATH, queueBoard } from './queue-board.js';
 import { queueHandlers } from './queue-handlers.js';
-import { signInPages } from './sign-in.js';
-import { startAudit } from './audit/start.js';
-import { startProviders } from './providers/start.js';
+import { search } from './search.js';
+import { sessionHandlers } from './sign-in.js';
+import { pageHeaders, SITE_PATH, siteFiles } from './site-files.js';
+import { startStats } from './stats/start.js';
+
+const lookUpHandlers = ({ db, settings }: Context): Handler[] => [
+  handle(searchRoutes.search, ({ query }) => search(db, query)),
+  handle(actionRoutes.listActions, ({ query }) => listActions(db, query)),
+  handle(processRoutes.listProcesses, async () => ({
+    items: await runningProcesses(db, settings.leaseMs),
+    nextCursor: null,
+  })),
+];
 
 const startOperations: StartService = (context) => {
   registerBacklogGauges(context);
   let document: object | undefined;
   return {
-    handlers: [deliveryHandlers, queueHandlers, keyHandlers].flatMap((handlers) => handlers(context)),
+    handlers: [
+      deliveryHandlers,
+      deadLetterReportHandlers,
+      queueHandlers,
+      keyHandlers,
+      sessionHandlers,
+      lookUpHandlers,
+    ].flatMap((handlers) => handlers(context)),
     mount(app) {
+      app.get('/', (_request, response) => response.redirect(SITE_PATH));
       app.get(
         '/openapi.json',
         (_request, response) => void response.json((document ??= openApiDocument(VERSION))),
       );
-      app.use(BOARD_PATH, queueBoard(context));
-      app.use(signInPages(context));
+      app.use(BOARD_PATH, pageHeaders, queueBoard(context));
+      app.use(SITE_PATH, pageHeaders, siteFiles());
     },
   };
 };
 
-export const start = serviceOf(startOperations, startAudit, startProviders);
+export const start = serviceOf(startOperations, startStats, startAlerts, startAudit, startProviders);

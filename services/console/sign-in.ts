@@ -1,25 +1,57 @@
-import { Router, urlencoded } from 'express';
-import { hashKey, liveKeyByHash } from '#libs/http/api-keys';
-import { requireSameOrigin, startSession } from '#libs/http/session';
+import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import { Problem } from '#libs/contracts/problem';
+import { sessionRoutes, type SessionView } from '#libs/contracts/sessions';
+import { type ApiKey, hashKey, keyViewOf, liveKeyByHash } from '#libs/http/api-keys';
+import { unauthorized } from '#libs/http/authenticator';
+import { found, handle, type Handler } from '#libs/http/handler';
+import { endSession, requireSameOrigin, startSession } from '#libs/http/session';
+import { recordAction } from '#libs/service/action-log';
 import type { Context } from '#libs/service/service';
-import { BOARD_PATH } from './queue-board.js';
+import { VERSION } from '#libs/service/version';
 
-const page = (complaint = '') => `<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>Belfry</title>
-<form method="post" action="/console/sign-in" style="font: 1rem system-ui; max-width: 22rem; margin: 20vh auto">
-<h1>Belfry</h1><p role="alert">${complaint}</p>
-<label>API key <input name="key" type="password" required autofocus></label> <button>Sign in</button>
-</form></html>`;
+const WRONG_KEYS_A_MINUTE = 10;
 
-export const signInPages = ({ db, vault }: Context): Router =>
-  Router()
-    .get('/console', (_request, response) => void response.send(page()))
-    .post('/console/sign-in', urlencoded({ limit: '2kb' }), async (request, response) => {
-      requireSameOrigin(request);
-      const { key } = (request.body ?? {}) as { key?: unknown };
-      const hash = hashKey(typeof key === 'string' ? key.trim() : '');
-      if (!(await liveKeyByHash(db, hash)))
-        return void response.status(401).send(page('That key is unknown or has been revoked.'));
-      startSession(vault, response, hash);
-      response.redirect(303, BOARD_PATH);
+export function sessionHandlers(context: Context): Handler[] {
+  const { urgentDb, vault, settings } = context;
+  const tries = new RateLimiterMemory({ points: WRONG_KEYS_A_MINUTE, duration: 60 });
+  const viewOf = (key: ApiKey): SessionView => ({
+    key: keyViewOf(key),
+    version: VERSION,
+    database: settings.postgres ? 'postgres' : 'embedded',
+    queues: settings.redis ? 'redis' : 'postgres',
+  });
+
+  /** A try is paid for first and refunded if it was right, so that tries sent side by side all count. */
+  async function checkKey(client: string, presented: string): Promise<ApiKey> {
+    await tries.consume(client).catch((refusal: unknown) => {
+      if (!(refusal instanceof RateLimiterRes)) throw refusal;
+      const seconds = Math.max(1, Math.ceil(refusal.msBeforeNext / 1000));
+      throw new Problem(
+        429,
+        'too_many_attempts',
+        `Too many wrong keys. Try again in ${seconds} seconds.`,
+        [],
+        seconds,
+      );
     });
+    const key = await liveKeyByHash(urgentDb, hashKey(presented));
+    if (!key) throw unauthorized('The key is unknown or has been revoked.');
+    await tries.reward(client);
+    return key;
+  }
+
+  return [
+    handle(sessionRoutes.signIn, async (call) => {
+      requireSameOrigin(call.request);
+      const key = await checkKey(call.request.ip ?? '', call.body.key);
+      startSession(vault, call.response, key.hash);
+      await recordAction(context, sessionRoutes.signIn, call, key);
+      return viewOf(key);
+    }),
+    handle(sessionRoutes.getSession, ({ caller }) => viewOf(found(caller.key, 'session', 'current'))),
+    handle(sessionRoutes.signOut, ({ request, response }) => {
+      requireSameOrigin(request);
+      endSession(response);
+    }),
+  ];
+}

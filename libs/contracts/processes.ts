@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { pageOf, utcInstant } from './primitives.js';
+import { defineRoute, SERVICE_NAMES } from './route.js';
+
+const processView = z
+  .object({
+    id: z.string(),
+    host: z.string(),
+    version: z.string(),
+    services: z.array(z.enum(SERVICE_NAMES)),
+    clockSkewMs: z.number().describe("How far the database's clock is ahead of the process's."),
+    startedAt: utcInstant,
+    seenAt: utcInstant,
+  })
+  .meta({ id: 'Process' });
+export type ProcessView = z.infer<typeof processView>;
+
+export const processRoutes = {
+  listProcesses: defineRoute({
+    service: 'console',
+    access: ['operate'],
+    method: 'GET',
+    path: '/v1/processes',
+    summary: 'List the processes that are running',
+    response: pageOf(processView),
+  }),
+};

@@ -1,0 +1,136 @@
+import { and, desc, eq, lt } from 'drizzle-orm';
+import type { z } from 'zod';
+import { actionIds, type actionRoutes, type ActionView } from '#libs/contracts/actions';
+import { deliveryIds } from '#libs/contracts/deliveries';
+import { eventIds } from '#libs/contracts/events';
+import { keyIds } from '#libs/contracts/keys';
+import type { JsonObject } from '#libs/contracts/primitives';
+import type { Route } from '#libs/contracts/route';
+import { ROUTE_GROUPS } from '#libs/contracts/routes';
+import type { Db } from '#libs/db/database';
+import { given, rowCursor, toPage } from '#libs/db/paging';
+import { operatorActions } from '#libs/db/schema/operations';
+import type { ApiKey } from '#libs/http/api-keys';
+import type { Call } from '#libs/http/handler';
+import type { CallObserver } from '#libs/http/router';
+import { isPlainObject } from '#libs/runtime/collections';
+import type { Context } from './service.js';
+
+// Only fields named here are kept, so that no present or future route can put a secret or content in the log.
+const KEPT_OF_REQUEST = [
+  'id',
+  'ids',
+  'filter',
+  'version',
+  'scopes',
+  'cancelKey',
+  'source',
+  'workflow',
+  'withdraw',
+  'group',
+  'type',
+];
+const KEPT_OF_ANSWER = ['id', 'version', 'count', 'events', 'deliveries', 'imported'];
+const IDS_KEPT = 20;
+
+const OPERATION_IDS = new Map(
+  Object.values(ROUTE_GROUPS)
+    .flatMap((routes) => Object.entries(routes))
+    .map(([id, { method, path }]) => [`${method} ${path}`, id]),
+);
+
+/** Programs publish and update users all day long. Those calls are logged only when a person makes them in the console. */
+function isOperatorAction(
+  { method, access, path }: Route,
+  { caller: { key }, request, body }: Call,
+): boolean {
+  if (method === 'GET' || !key || typeof access === 'string') return false;
+  if (request.headers.authorization) {
+    const routine = access.filter((scope) => scope === 'publish' || scope === 'users');
+    if (
+      routine.length > 0 &&
+      (!access.includes('operate') || routine.some((scope) => key.scopes.includes(scope)))
+    )
+      return false;
+  }
+  const changesNothing =
+    /\/(preview|size|count)$/.test(path) || (isPlainObject(body) && (body as JsonObject).dryRun === true);
+  return !changesNothing;
+}
+
+function detailsOf(body: unknown, answer: unknown): JsonObject {
+  const pick = (source: unknown, fields: string[]) =>
+    Object.entries(isPlainObject(source) ? source : {}).filter(([field]) => fields.includes(field));
+  const results = pick(answer, KEPT_OF_ANSWER).filter(([, value]) => typeof value !== 'object');
+  const details = Object.fromEntries([...pick(body, KEPT_OF_REQUEST), ...results]);
+  // Validation has turned these into row numbers.
+  if (typeof details.id === 'number') details.id = eventIds.format(details.id);
+  if (Array.isArray(details.ids))
+    details.ids = details.ids
+      .slice(0, IDS_KEPT)
+      .map((id: unknown) => (typeof id === 'number' ? deliveryIds.format(id) : id));
+  return details;
+}
+
+/** The action has happened by now, so a failure to record it is logged and the caller still gets the answer. */
+export async function recordAction(
+  { urgentDb, log }: Context,
+  { method, path }: Route,
+  { request, traceId }: Pick<Call, 'request' | 'traceId'>,
+  key: ApiKey,
+  details: JsonObject = {},
+): Promise<void> {
+  const action = OPERATION_IDS.get(`${method} ${path}`) ?? `${method} ${path}`;
+  const via = request.headers.authorization ? 'api' : 'console';
+  try {
+    await urgentDb.orm
+      .insert(operatorActions)
+      .values({
+        keyId: key.id,
+        keyName: key.name,
+        action,
+        method,
+        path: request.path,
+        via,
+        details,
+        traceId,
+      });
+  } catch (err) {
+    log.error(
+      { err, action, keyId: keyIds.format(key.id), traceId },
+      "An operator's action was done and could not be recorded",
+    );
+  }
+}
+
+export const actionObserver =
+  (context: Context): CallObserver =>
+  (route, call, answer) =>
+    call.caller.key && isOperatorAction(route, call)
+      ? recordAction(context, route, call, call.caller.key, detailsOf(call.body, answer))
+      : undefined;
+
+export async function listActions(db: Db, query: z.output<typeof actionRoutes.listActions.query>) {
+  const filter = and(
+    given(rowCursor(query.cursor), (id) => lt(operatorActions.id, id)),
+    given(query.keyId, (id) => eq(operatorActions.keyId, id)),
+    given(query.action, (action) => eq(operatorActions.action, action)),
+  );
+  const rows = await db.orm
+    .select()
+    .from(operatorActions)
+    .where(filter)
+    .orderBy(desc(operatorActions.id))
+    .limit(query.limit + 1);
+  return toPage(
+    rows,
+    query.limit,
+    ({ id }) => id,
+    (row): ActionView => ({
+      ...row,
+      id: actionIds.format(row.id),
+      at: row.at.toISOString(),
+      keyId: keyIds.format(row.keyId),
+    }),
+  );
+}

@@ -1,0 +1,35 @@
+import { and, desc, eq, isNotNull, isNull, lt } from 'drizzle-orm';
+import type { z } from 'zod';
+import { alertIds, type AlertKind, type alertRoutes, type AlertView } from '#libs/contracts/alerts';
+import type { Db } from '#libs/db/database';
+import { given, rowCursor, toPage } from '#libs/db/paging';
+import { alerts } from '#libs/db/schema/operations';
+
+/** Those that mean messages are not going out and will not until a person acts. */
+const CRITICAL: AlertKind[] = ['old_backlog', 'low_success_rate', 'credential_rejected', 'scheduler_silent'];
+
+export const alertViewOf = (alert: typeof alerts.$inferSelect): AlertView => ({
+  id: alertIds.format(alert.id),
+  kind: alert.kind,
+  severity: CRITICAL.includes(alert.kind) ? 'critical' : 'warning',
+  subject: alert.subject || null,
+  summary: alert.summary,
+  facts: alert.facts,
+  startedAt: alert.startedAt.toISOString(),
+  clearedAt: alert.clearedAt?.toISOString() ?? null,
+});
+
+export async function listAlerts(db: Db, query: z.output<typeof alertRoutes.listAlerts.query>) {
+  const filter = and(
+    given(rowCursor(query.cursor), (id) => lt(alerts.id, id)),
+    given(query.kind, (kind) => eq(alerts.kind, kind)),
+    given(query.active, (active) => (active ? isNull : isNotNull)(alerts.clearedAt)),
+  );
+  const rows = await db.orm
+    .select()
+    .from(alerts)
+    .where(filter)
+    .orderBy(desc(alerts.id))
+    .limit(query.limit + 1);
+  return toPage(rows, query.limit, ({ id }) => id, alertViewOf);
+}

@@ -1,0 +1,103 @@
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { count, sql } from 'drizzle-orm';
+import type { ChannelName } from '#libs/contracts/channels';
+import { type DeadLetterGroups, deadLetterReportRoutes } from '#libs/contracts/dead-letter-reports';
+import { type DeadLetterFilter, deliveryIds, type DeliveryView } from '#libs/contracts/deliveries';
+import type { Db } from '#libs/db/database';
+import type { Page } from '#libs/db/paging';
+import { deadLetters } from '#libs/db/schema/deliveries';
+import { listDeadLetters, matchingDeadLetters } from '#libs/deliveries/dead-letters';
+import { handle, type Handler } from '#libs/http/handler';
+import { errorCode } from '#libs/runtime/errors';
+import type { Context } from '#libs/service/service';
+import { CSV_BOM, csvRow, type ExportCell } from '#libs/tabular/write-csv';
+
+const MAX_GROUPS = 500;
+const EXPORT_PAGE = 1000;
+
+const COLUMNS: Record<string, (letter: DeliveryView) => ExportCell> = {
+  id: ({ id }) => id,
+  eventId: ({ eventId }) => eventId,
+  userId: ({ userId }) => userId,
+  channel: ({ channel }) => channel,
+  to: ({ to }) => to,
+  workflow: ({ workflow }) => workflow,
+  workflowVersion: ({ workflowVersion }) => workflowVersion,
+  step: ({ step }) => step,
+  provider: ({ provider }) => provider,
+  reason: ({ reason }) => reason,
+  detail: ({ detail }) => detail,
+  attempts: ({ attempts }) => attempts.reduce((sum, { repeats = 0 }) => sum + 1 + repeats, 0),
+  createdAt: ({ createdAt }) => createdAt,
+  diedAt: ({ updatedAt }) => updatedAt,
+};
+
+export async function countDeadLetters(db: Db): Promise<Map<string, number>> {
+  const rows = await db.orm
+    .select({ channel: deadLetters.channel, count: count() })
+    .from(deadLetters)
+    .groupBy(deadLetters.channel);
+  return new Map(rows.map(({ channel, count }) => [channel, count]));
+}
+
+interface GroupRow {
+  channel: ChannelName;
+  reason: string;
+  workflow: string;
+  provider: string | null;
+  count: number;
+  firstAt: Date;
+  lastAt: Date;
+  exampleId: number;
+  detail: string | null;
+  total: number;
+}
+
+async function groupDeadLetters(db: Db, filter: DeadLetterFilter): Promise<DeadLetterGroups> {
+  const rows = await db.query<GroupRow>(sql`
+    select causes.*, (select detail from deliveries where id = "exampleId") from (
+      select channel, reason, workflow, provider, count(*), min(died_at) as "firstAt", max(died_at) as "lastAt",
+        max(delivery_id) as "exampleId", (sum(count(*)) over ())::bigint as total
+      from dead_letters where ${matchingDeadLetters(filter) ?? sql`true`}
+      group by 1, 2, 3, 4 order by 5 desc, 7 desc limit ${MAX_GROUPS}) causes`);
+  return {
+    items: rows.map(({ firstAt, lastAt, exampleId, detail, total, ...cause }) => ({
+      ...cause,
+      firstAt: firstAt.toISOString(),
+      lastAt: lastAt.toISOString(),
+      example: { deliveryId: deliveryIds.format(exampleId), detail },
+    })),
+    nextCursor: null,
+    total: rows[0]?.total ?? 0,
+  };
+}
+
+async function* csvChunks(db: Db, filter: DeadLetterFilter, first: Page<DeliveryView>) {
+  const cells = Object.values(COLUMNS);
+  yield CSV_BOM + csvRow(Object.keys(COLUMNS));
+  for (
+    let page = first;
+    ;
+    page = await listDeadLetters(db, { ...filter, limit: EXPORT_PAGE, cursor: page.nextCursor })
+  ) {
+    yield page.items.map((letter) => csvRow(cells.map((cell) => cell(letter)))).join('');
+    if (page.nextCursor === null) return;
+  }
+}
+
+export const deadLetterReportHandlers = ({ db }: Context): Handler[] => [
+  handle(deadLetterReportRoutes.groupDeadLetters, ({ query }) => groupDeadLetters(db, query)),
+  handle(deadLetterReportRoutes.exportDeadLetters, async ({ query, response }) => {
+    // Read before the answer begins, while a failure can still be told as a problem.
+    const first = await listDeadLetters(db, { ...query, limit: EXPORT_PAGE });
+    response
+      .attachment('dead-letters.csv')
+      .set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    await pipeline(Readable.from(csvChunks(db, query, first), { highWaterMark: 1 }), response).catch(
+      (error: unknown) => {
+        if (errorCode(error) !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
+      },
+    );
+  }),
+];

@@ -1,0 +1,168 @@
+import { and, inArray, type SQL, sql } from 'drizzle-orm';
+import type { z } from 'zod';
+import { CHANNELS } from '#libs/contracts/channels';
+import { deliveryIds } from '#libs/contracts/deliveries';
+import { eventIds } from '#libs/contracts/events';
+import type { Match, SearchAnswer, searchQuery, Trace } from '#libs/contracts/search';
+import { bigints, type Db, texts } from '#libs/db/database';
+import { rowCursor, toPage } from '#libs/db/paging';
+import { deliveries } from '#libs/db/schema/deliveries';
+import { events, routingNotes } from '#libs/db/schema/events';
+import { suppressions } from '#libs/db/schema/suppressions';
+import { deliveryViewOf } from '#libs/deliveries/lookup';
+import { distinct, groupBy } from '#libs/runtime/collections';
+
+const MAX_USERS = 20;
+const DELIVERIES_SHOWN = 50;
+const ABOUT_ONE_RECIPIENT: Match[] = ['user', 'address', 'deliveryId'];
+
+/** The address that an event gave inline. It must read as the index `deliveries_by_inline_address` does. */
+const inlineAddress = sql`lower(profile ->> case channel when 'email' then 'email' when 'sms' then 'phone' else 'wecomId' end)`;
+
+/** The text as an address may be stored: a phone number is often typed with spaces and brackets. */
+function spellingsOf(text: string): string[] {
+  const digits = /^\+?[\d\s().-]{7,}$/.test(text) ? [`+${text.replace(/\D/g, '')}`] : [];
+  return distinct([text.toLowerCase(), ...digits]);
+}
+
+function findUsers(db: Db, text: string, addresses: string[]) {
+  return db.query<SearchAnswer['users'][number]>(sql`
+    select id, name, email, phone from users where id = any(array(
+      select ${text}::text collate "C"
+      union all (select id from users where lower(email) = lower(${text}::text collate "C") and email is not null limit ${MAX_USERS})
+      union all (select id from users where phone = any(${texts(addresses)}) limit ${MAX_USERS})
+      union all select user_id from devices where token = ${text}))
+    order by id <> ${text}, id limit ${MAX_USERS}`);
+}
+
+/** For each way in which the text can name events, a query for their ids. Each one has an index. */
+function eventSources(text: string, addresses: string[], userIds: string[]): Record<Match, SQL> {
+  const traceId = /^(?:[\da-f]{2}-)?([\da-f]{32})(?:-|$)/i.exec(text)?.[1]?.toLowerCase() ?? text;
+  return {
+    eventId: sql`select id from events where id = ${eventIds.parse(text) ?? 0}`,
+    deliveryId: sql`select event_id from deliveries where id = ${deliveryIds.parse(text) ?? 0}`,
+    traceId: sql`select id from events where trace_id = ${traceId}`,
+    idempotencyKey: sql`select id from events where idempotency_key = ${text}`,
+    subjectId: sql`select id from events where subject_id = ${text}`,
+    cancelKey: sql`select id from events where cancel_key = ${text}`,
+    user: sql`select event_id from deliveries where user_id = any(${texts(userIds)})
+      union select id from events where recipient_ids && ${texts(userIds)} and recipient_ids is not null`,
+    address: sql`select event_id from deliveries where profile is not null and ${inlineAddress} = any(${texts(addresses)})`,
+  };
+}
+
+interface Hit {
+  id: number;
+  matchedBy: Match[];
+}
+
+async function readTraces(db: Db, hits: Hit[], concerned: SQL): Promise<Trace[]> {
+  if (hits.length === 0) return [];
+  const ids = hits.map(({ id }) => id);
+  const narrow = hits.filter(({ matchedBy }) =>
+    matchedBy.every((match) => ABOUT_ONE_RECIPIENT.includes(match)),
+  );
+  const whole = hits.filter((hit) => !narrow.includes(hit));
+  // A broadcast has a million deliveries: one person's are reached through their own index, and never through the event's.
+  const shown = sql`id = any(array(
+    select first.id from unnest(${bigints(whole.map(({ id }) => id))}) as hit,
+      lateral (select id from deliveries where event_id = hit order by event_id, workflow, step limit ${DELIVERIES_SHOWN + 1}) first
+    union all select id from deliveries where (${concerned}) and event_id + 0 = any(${bigints(narrow.map(({ id }) => id))})))`;
+  const [stored, notes, made, workflows] = await Promise.all([
+    db.orm.select().from(events).where(inArray(events.id, ids)),
+    db.orm.select().from(routingNotes).where(inArray(routingNotes.eventId, ids)),
+    db.orm.select().from(deliveries).where(shown).orderBy(deliveries.id),
+    db.query<{ eventId: number; workflow: string; version: number }>(sql`
+      with recursive routed as (
+        select hit as "eventId", ''::text collate "C" as workflow, 0 as version from unnest(${bigints(ids)}) as hit
+        union all select "eventId", next.* from routed, lateral (
+          select d.workflow, d.workflow_version from deliveries d
+          where d.event_id = "eventId" and d.workflow > routed.workflow order by d.event_id, d.workflow limit 1) next)
+      select * from routed where workflow <> ''`),
+  ]);
+  const deliveriesOf = groupBy(made, ({ eventId }) => eventId);
+  return stored
+    .sort((a, b) => b.id - a.id)
+    .map((event) => {
+      const own = deliveriesOf.get(event.id) ?? [];
+      const isOwn = ({ eventId }: { eventId: number }) => eventId === event.id;
+      return {
+        matchedBy: hits.find(({ id }) => id === event.id)?.matchedBy ?? [],
+        event: {
+          id: eventIds.format(event.id),
+          type: event.type,
+          source: event.source || null,
+          idempotencyKey: event.idempotencyKey,
+          subject: event.payload.subject ?? null,
+          traceId: event.traceId,
+          createdAt: event.createdAt.toISOString(),
+          sendAt: event.sendAt?.toISOString() ?? null,
+          expiresAt: event.expiresAt?.toISOString() ?? null,
+          cancelledAt: event.cancelledAt?.toISOString() ?? null,
+        },
+        routing: [
+          ...workflows
+            .filter(isOwn)
+            .map(({ workflow, version }) => ({ workflow, version, outcome: 'routed', detail: null })),
+          ...notes
+            .filter(isOwn)
+            .map(({ workflow, version, outcome, detail }) => ({
+              workflow: workflow || null,
+              version,
+              outcome,
+              detail,
+            })),
+        ],
+        deliveries: own.slice(0, DELIVERIES_SHOWN).map(deliveryViewOf),
+        moreDeliveries: own.length > DELIVERIES_SHOWN,
+      };
+    });
+}
+
+async function findSuppressions(db: Db, addresses: string[]): Promise<SearchAnswer['suppressions']> {
+  const rows = await db.orm
+    .select()
+    .from(suppressions)
+    .where(and(inArray(suppressions.channel, [...CHANNELS]), inArray(suppressions.address, addresses)));
+  return rows.map(({ channel, address, reason, createdAt }) => ({
+    channel,
+    address,
+    reason,
+    createdAt: createdAt.toISOString(),
+  }));
+}
+
+export async function search(
+  db: Db,
+  { q: text, limit, cursor }: z.output<typeof searchQuery>,
+): Promise<SearchAnswer> {
+  const before = rowCursor(cursor) ?? Number.MAX_SAFE_INTEGER;
+  const addresses = spellingsOf(text);
+  const users = await findUsers(db, text, addresses);
+  // An event names a user before routing has made a row for them.
+  const userIds = distinct([text, ...users.map(({ id }) => id)]);
+  const sources = Object.entries(eventSources(text, addresses, userIds)).map(
+    ([match, source]) => sql`select id, ${match}::text as match from (${source}) found(id)`,
+  );
+  const hits = await db.query<Hit>(sql`
+    with matches as materialized (${sql.join(sources, sql` union all `)})
+    select id, json_agg(distinct match) as "matchedBy" from matches where id < ${before}
+    group by id order by id desc limit ${limit + 1}`);
+  const { items, nextCursor } = toPage(
+    hits,
+    limit,
+    ({ id }) => id,
+    (hit) => hit,
+  );
+  const concerned = sql`id = ${deliveryIds.parse(text) ?? 0} or user_id = any(${texts(userIds)})
+    or (profile is not null and ${inlineAddress} = any(${texts(addresses)}))`;
+  const theirAddresses = users.flatMap(({ email, phone }) =>
+    [email?.toLowerCase() ?? [], phone ?? []].flat(),
+  );
+  return {
+    items: await readTraces(db, items, concerned),
+    nextCursor,
+    users,
+    suppressions: await findSuppressions(db, [...addresses, ...theirAddresses]),
+  };
+}

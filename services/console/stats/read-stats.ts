@@ -1,0 +1,109 @@
+import { and, sql } from 'drizzle-orm';
+import { durationMs } from '#libs/contracts/durations';
+import { invalidField } from '#libs/contracts/problem';
+import {
+  STAT_DIMENSIONS,
+  STAT_STEPS,
+  type StatDimension,
+  type StatsGroup,
+  type StatsQuery,
+  type StatStep,
+  type StatsView,
+} from '#libs/contracts/stats';
+import { LATENCY_BANDS } from '#libs/db/schema/operations';
+import { type Db, epochMs } from '#libs/db/database';
+import { given } from '#libs/db/paging';
+import { groupBy } from '#libs/runtime/collections';
+import { type Counters, figuresOf } from './figures.js';
+import { counterSums, rolledUp, STEP_KEPT } from './roll-ups.js';
+
+const USUAL_POINTS = 400;
+const MAX_POINTS = 1500;
+const GROUPS_WITH_SERIES = 20;
+const RATE_WINDOW_MS = 30_000;
+
+type Row = Counters & Record<StatDimension, string>;
+
+function rangeOf(query: StatsQuery, now: number) {
+  const until = query.until?.getTime() ?? now;
+  const since = query.since?.getTime() ?? until - durationMs(query.last ?? '24h');
+  if (since >= until) throw invalidField('since', 'must be before until');
+  const pointsAt = (step: StatStep) => (until - since) / durationMs(step);
+  const isKept = (step: StatStep) => step === '1d' || since >= now - durationMs(STEP_KEPT[step]);
+  const step =
+    query.step ?? STAT_STEPS.find((step) => isKept(step) && pointsAt(step) <= USUAL_POINTS) ?? '1d';
+  if (step !== '1d' && !isKept(step))
+    throw invalidField('step', `${step} is kept only for the last ${STEP_KEPT[step]}`);
+  if (pointsAt(step) > MAX_POINTS)
+    throw invalidField(query.step ? 'step' : 'since', `gives more than ${MAX_POINTS} points`);
+  const stepMs = durationMs(step);
+  return {
+    step,
+    stepMs,
+    since: Math.floor(since / stepMs) * stepMs,
+    until: Math.ceil(until / stepMs) * stepMs,
+  };
+}
+
+export async function readStats(db: Db, query: StatsQuery, now: number): Promise<StatsView> {
+  const { step, stepMs, since, until } = rangeOf(query, now);
+  const chosen = and(
+    sql`at >= ${new Date(since)} and at < ${new Date(until)}`,
+    ...STAT_DIMENSIONS.map((name) => given(query[name], (value) => sql`${sql.raw(name)} = ${value}`)),
+  );
+  const dimension = sql.raw(query.groupBy);
+  // One statement, so that totals and series come from one snapshot. Small groups share a series that is not shown.
+  const rows = await db.query<Row & { time: number | null; charted: string | null }>(sql`
+    with chosen as not materialized (select * from ${rolledUp(step)} rolled where ${chosen}),
+    totals as (select channel, provider, workflow, ${counterSums} from chosen group by 1, 2, 3),
+    largest as (
+      select ${dimension} as key from totals group by 1
+      order by sum(sent + delivered + bounced + failed + dead + skipped + cancelled) desc, 1 limit ${GROUPS_WITH_SERIES})
+    select null::float8 as time, null::text as charted, * from totals
+    union all
+    select ${epochMs(sql`at`)}, key, null, null, null, ${counterSums}
+    from chosen left join largest on key = ${dimension} group by at, key`);
+  const totals = rows.filter(({ time }) => time === null);
+  const points = rows.filter(({ time }) => time !== null);
+  const charts = groupBy(points, ({ charted }) => charted);
+
+  const seriesOf = (some: typeof rows) => {
+    const byTime = groupBy(some, ({ time }) => time);
+    return Array.from({ length: (until - since) / stepMs }, (_, index) => {
+      const at = since + index * stepMs;
+      return { at: new Date(at).toISOString(), ...figuresOf(byTime.get(at) ?? []) };
+    });
+  };
+  const groupsBy = (name: StatDimension): StatsGroup[] =>
+    [...groupBy(totals, (row) => row[name])]
+      .map(([key, some]) => {
+        const chart = name === query.groupBy ? charts.get(key) : undefined;
+        return { key: key || null, ...figuresOf(some), series: chart && seriesOf(chart) };
+      })
+      .filter(({ total }) => total > 0)
+      .sort((a, b) => b.total - a.total);
+  return {
+    since: new Date(since).toISOString(),
+    until: new Date(until).toISOString(),
+    step,
+    totals: figuresOf(totals),
+    series: seriesOf(points),
+    byChannel: groupsBy('channel'),
+    byProvider: groupsBy('provider'),
+    byWorkflow: groupsBy('workflow'),
+  };
+}
+
+/** Deliveries that left each channel's queue in a second, lately. A burst that has just begun counts from its start. */
+export async function readRates(db: Db, now: number): Promise<Map<string, number>> {
+  // Sends are counted through the histogram, which a receipt leaves alone.
+  const finished = sql.raw(
+    [...LATENCY_BANDS.map(({ column }) => column), 'failed', 'dead', 'skipped'].join(' + '),
+  );
+  const rows = await db.query<{ channel: string; count: number; first: number }>(sql`
+    select channel, sum(${finished})::float8 as count, ${epochMs(sql`min(at)`)} as first
+    from ${rolledUp('5s')} rolled where at >= ${new Date(now - RATE_WINDOW_MS)} and ${finished} > 0 group by channel`);
+  return new Map(
+    rows.map(({ channel, count, first }) => [channel, count / Math.max(1, (now - first) / 1000)]),
+  );
+}

@@ -1,0 +1,68 @@
+import { sql } from 'drizzle-orm';
+import { durationMs } from '#libs/contracts/durations';
+import { END_STATES, STAT_STEPS, type StatStep } from '#libs/contracts/stats';
+import { LATENCY_BANDS } from '#libs/db/schema/operations';
+import { type Db, lockUntilCommit } from '#libs/db/database';
+import { only } from '#libs/runtime/collections';
+
+const FOLD_PAGE = 5000;
+
+export const stepSeconds = (step: StatStep) => durationMs(step) / 1000;
+
+/** How long each resolution is kept. Days are kept for as long as `retention.stats` says. */
+export const STEP_KEPT = { '5s': '2h', '1m': '3d', '1h': '35d' } as const;
+
+const band = ({ fromMs, toMs }: (typeof LATENCY_BANDS)[number]) =>
+  `greatest(latency_ms, 0) >= ${fromMs} and latency_ms ${toMs === undefined ? 'is not null' : `< ${toMs}`}`;
+
+/** Each counter of a roll-up, and what one tally adds to it. */
+const COUNTERS: [column: string, ofTally: string][] = [
+  ...END_STATES.map((state): [string, string] => [
+    state,
+    `case when state = '${state}' then count else 0 end`,
+  ]),
+  ...LATENCY_BANDS.map((edges): [string, string] => [
+    edges.column,
+    `case when ${band(edges)} then count else 0 end`,
+  ]),
+  ['latency_sum_ms', 'greatest(latency_ms, 0) * count'],
+];
+
+const eachCounter = (write: (column: string, ofTally: string) => string) =>
+  sql.raw(COUNTERS.map(([column, ofTally]) => write(column, ofTally)).join(', '));
+
+export const counterSums = eachCounter((column) => `sum(${column})::float8 as ${column}`);
+
+/** The roll-ups of one resolution, with the tallies that are not folded in yet: exact at any moment. */
+export const rolledUp = (step: StatStep) => sql`(
+  select at, channel, provider, workflow, ${eachCounter((column) => column)}
+  from roll_ups where step_seconds = ${stepSeconds(step)}
+  union all
+  select date_bin(make_interval(secs => ${stepSeconds(step)}), at, 'epoch'), channel, provider, workflow,
+    ${eachCounter((_, ofTally) => ofTally)}
+  from tallies)`;
+
+async function foldPage(tx: Db): Promise<number> {
+  // Two replicas would otherwise update the same roll-ups in different orders.
+  await lockUntilCommit(tx, 'fold tallies');
+  const { count } = only(
+    await tx.query<{ count: number }>(sql`
+      with taken as (delete from tallies where ctid = any(array(select ctid from tallies limit ${FOLD_PAGE})) returning *),
+      folded as (
+        insert into roll_ups as kept (step_seconds, at, channel, provider, workflow, ${eachCounter((column) => column)})
+        select step, date_bin(make_interval(secs => step), at, 'epoch'), channel, provider, workflow,
+          ${eachCounter((_, ofTally) => `sum(${ofTally})`)}
+        from taken, unnest(${sql.raw(`array[${STAT_STEPS.map(stepSeconds).join()}]`)}) as step
+        group by 1, 2, 3, 4, 5
+        on conflict (step_seconds, at, channel, provider, workflow)
+        do update set ${eachCounter((column) => `${column} = kept.${column} + excluded.${column}`)})
+      select count(*) from taken`),
+  );
+  return count;
+}
+
+/** Moves tallies into the roll-ups. Each is deleted by the statement that counts it, so none counts twice. */
+export async function foldTallies(db: Db, stopping: AbortSignal): Promise<void> {
+  if ((await db.query(sql`select from tallies limit 1`)).length === 0) return;
+  while (!stopping.aborted && (await db.transaction(foldPage, { durable: false })) === FOLD_PAGE);
+}

@@ -1,0 +1,32 @@
+import { durationMs } from '#libs/contracts/durations';
+import { statsRoutes } from '#libs/contracts/stats';
+import { handle } from '#libs/http/handler';
+import { startLoop } from '#libs/runtime/loop';
+import type { StartService } from '#libs/service/service';
+import { readDatabaseRates, SAMPLE_EVERY_MS, sampleDatabase } from './database-rates.js';
+import { readStats } from './read-stats.js';
+import { foldTallies } from './roll-ups.js';
+
+export const startStats: StartService = ({ db, clock, log, settings }) => ({
+  handlers: [
+    handle(statsRoutes.getStats, ({ query }) => readStats(db, query, clock.now())),
+    handle(statsRoutes.getDatabaseStats, async ({ query }) => ({
+      latest: (await readDatabaseRates(db, 6 * SAMPLE_EVERY_MS)).at(-1) ?? null,
+      series: await readDatabaseRates(db, durationMs(query.last)),
+    })),
+  ],
+  tasks: [
+    startLoop({
+      name: 'Rolling up outcomes',
+      everyMs: settings.pollMs * 2,
+      log,
+      runOnce: (stopping) => foldTallies(db, stopping),
+    }),
+    startLoop({
+      name: "Reading the database's counters",
+      everyMs: SAMPLE_EVERY_MS,
+      log,
+      runOnce: () => sampleDatabase(db),
+    }),
+  ],
+});
