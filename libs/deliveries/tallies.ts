@@ -25,7 +25,7 @@ async function append(tx: Db, tallies: Tally[]): Promise<void> {
     if (same) same.count += tally.count;
     else merged.set(key, tally);
   }
-  await tx.query(sql`
+  await tx.execute(sql`
     insert into tallies (at, channel, provider, workflow, state, count, latency_ms)
     select coalesce(to_timestamp(at / 1000), now()), channel, coalesce(provider, ''), workflow, state, count,
       date_part('epoch', now()) * 1000 - "dueAt"

@@ -93,7 +93,7 @@ export async function openContext(
 
   const { apiKey, secret } = credentialsOf(settings);
   await adoptSettingsKey(db, apiKey);
-  const vault = new Vault(secret);
+  const vault = new Vault(secret, settings.previousSecret);
   const authenticator = new Authenticator(urgentDb, vault);
   signals.subscribe(CREDENTIALS_TOPIC, () => authenticator.forgetCached());
 

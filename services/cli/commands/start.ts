@@ -38,7 +38,7 @@ async function start(names: string[]): Promise<void> {
     log.error({ err }, 'A promise was rejected and nobody was waiting'),
   );
   const { startHost } = await import('#libs/service/host');
-  const host = await startHost(settings, await loadServices(services), log);
+  const host = await startHost(settings, await loadServices(services), log, services);
   drainOnSignal(host, log);
   const queues = settings.redis ? 'redis' : 'postgres';
   log.info(
