@@ -28,7 +28,10 @@ export async function markRouted(tx: Db, eventIds: number[]): Promise<void> {
   await eraseSpentSecrets(tx, eventIds);
 }
 
-/** Erases the secrets of those of the events that are done, cancelled or expired. A dead letter keeps them. */
+/**
+ * Erases the secrets of those of the events that are done, cancelled or expired. A dead letter keeps them, and so
+ * does a sent message whose bounce could still fire a fallback.
+ */
 export async function eraseSpentSecrets(db: Db, eventIds: number[]): Promise<void> {
   if (eventIds.length === 0) return;
   await db.query(sql`
@@ -37,7 +40,8 @@ export async function eraseSpentSecrets(db: Db, eventIds: number[]): Promise<voi
       where s.event_id = any(${bigints(eventIds)})
         and (e.expires_at <= now() or e.cancelled_at is not null or (s.routed and not exists (
           select from deliveries d
-          where d.event_id = s.event_id and d.state in ('scheduled', 'queued', 'sending', 'retrying', 'dead'))))
+          where d.event_id = s.event_id and (d.state in ('scheduled', 'queued', 'sending', 'retrying', 'dead')
+            or (d.has_fallback and d.state = 'sent' and d.channel in ('email', 'sms') and d.deadline > now())))))
       for update of s skip locked))`);
 }
 
