@@ -2,16 +2,20 @@ import type { Request } from 'express';
 import { LRUCache } from 'lru-cache';
 import { Problem } from '#libs/contracts/problem';
 import type { Access, Scope } from '#libs/contracts/route';
+import { STREAM_PATH } from '#libs/contracts/tokens';
 import type { Db } from '#libs/db/database';
+import { Batcher } from '#libs/runtime/batcher';
 import type { Vault } from '#libs/runtime/vault';
 import { type ApiKey, hashKey, liveKeyByHash } from './api-keys.js';
 import { requireSameOrigin, sessionKeyHash } from './session.js';
+import { liveUserTokens, noteActivity, tokenHashIn, type UserToken } from './user-tokens.js';
 
 export interface Caller {
   /** Present on a route that takes a key. */
   key?: ApiKey;
   /** Present on a route that takes a user's token. */
   userId?: string;
+  token?: UserToken;
 }
 
 /** How long a revoked key can outlive its revocation, should the signal be lost. */
@@ -24,8 +28,15 @@ export function requireScope({ key }: Caller, scopes: readonly Scope[]): void {
   throw new Problem(403, 'forbidden', `This needs a key with the scope ${scopes.join(' or ')}.`);
 }
 
+const bearerOf = ({ headers }: Request) => /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+
 export class Authenticator {
   private readonly keys = new LRUCache<string, Promise<ApiKey | undefined>>({ max: 1000, ttl: TRUST_MS });
+  /** Not cached, so a token ends the moment that its row does. Concurrent calls share one look-up. */
+  private readonly tokens = new Batcher({
+    maxWeight: 500,
+    flush: (hashes: string[]) => this.admitUsers(hashes),
+  });
 
   constructor(
     private readonly db: Db,
@@ -38,15 +49,42 @@ export class Authenticator {
 
   async authenticate(request: Request, access: Access): Promise<Caller> {
     if (access === 'public') return {};
-    if (access === 'user') throw unauthorized("This needs a user's token.");
+    if (access === 'user') return this.userCaller(request);
     const key = await this.keyOf(this.presentedHash(request));
     if (!key) throw unauthorized('The key is unknown or has been revoked.');
     requireScope({ key }, access);
     return { key };
   }
 
+  private async userCaller(request: Request): Promise<Caller> {
+    const token = await this.tokens.add(this.presentedTokenHash(request));
+    if (!token) throw unauthorized("This needs a user's token, and this one is unknown, expired or revoked.");
+    return { userId: token.userId, token };
+  }
+
+  private presentedTokenHash(request: Request): string {
+    const bearer = bearerOf(request);
+    if (bearer) return hashKey(bearer);
+    const ticket = request.path === STREAM_PATH ? request.query.ticket : undefined;
+    if (typeof ticket !== 'string')
+      throw unauthorized('Send a user\'s token in the header "Authorization: Bearer <token>".');
+    const hash = tokenHashIn(this.vault, ticket);
+    if (!hash) throw unauthorized('The ticket is not one that Belfry gave out.');
+    return hash;
+  }
+
+  private async admitUsers(hashes: string[]): Promise<(UserToken | undefined)[]> {
+    const live = await liveUserTokens(this.db, hashes);
+    await noteActivity(
+      this.db,
+      live.filter(({ wasIdle }) => wasIdle).map(({ userId }) => userId),
+    );
+    const byHash = new Map(live.map((token) => [token.hash, token]));
+    return hashes.map((hash) => byHash.get(hash));
+  }
+
   private presentedHash(request: Request): string {
-    const bearer = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    const bearer = bearerOf(request);
     if (bearer) return hashKey(bearer);
     const hash = sessionKeyHash(this.vault, request);
     if (!hash) throw unauthorized('Send a key in the header "Authorization: Bearer <key>".');

@@ -4,6 +4,29 @@ ALTER TABLE "deliveries" SET (fillfactor = 45);--> statement-breakpoint
 ALTER TABLE "backlog" SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0);--> statement-breakpoint
 ALTER TABLE "batches" SET (fillfactor = 50, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0);
 --> statement-breakpoint
+-- A user's row is rewritten by every change to their feed. Room in its page keeps that away from the index.
+ALTER TABLE IF EXISTS "inbox_states" SET (fillfactor = 70);--> statement-breakpoint
+-- However a device goes, the tokens that were made for it go too.
+CREATE FUNCTION end_device_tokens() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM user_tokens WHERE user_id = OLD.user_id AND device_id = OLD.id;
+  RETURN NULL;
+END $$;--> statement-breakpoint
+CREATE TRIGGER end_device_tokens AFTER DELETE ON "devices" FOR EACH ROW EXECUTE FUNCTION end_device_tokens();--> statement-breakpoint
+-- Whoever moves last_active_at, a notice that found the user dormant must stay out of their sight.
+CREATE FUNCTION record_absence() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO absences (user_id, left_at, returned_at)
+  SELECT NEW.id, coalesce(OLD.last_active_at, '-infinity'), NEW.last_active_at
+  WHERE EXISTS (
+    SELECT FROM notices
+    WHERE ended_seq IS NULL AND active_since > coalesce(OLD.last_active_at, '-infinity') AND published_at < NEW.last_active_at)
+  ON CONFLICT DO NOTHING;
+  RETURN NULL;
+END $$;--> statement-breakpoint
+CREATE TRIGGER record_absence AFTER UPDATE OF last_active_at ON "users" FOR EACH ROW
+  WHEN (NEW.last_active_at > coalesce(OLD.last_active_at, '-infinity')) EXECUTE FUNCTION record_absence();
+--> statement-breakpoint
 -- Lets support find a guest by address. Only deliveries whose event gave an address inline have an entry.
 CREATE INDEX "deliveries_by_inline_address" ON "deliveries"
   (lower(profile ->> case channel when 'email' then 'email' when 'sms' then 'phone' else 'wecomId' end))

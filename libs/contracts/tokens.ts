@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { durationBetween, externalId, idParams, utcInstant } from './primitives.js';
+import { defineRoute } from './route.js';
+
+/** The only route that takes a ticket. */
+export const STREAM_PATH = '/v1/me/stream';
+
+const tokens = {
+  service: 'directory',
+  access: ['users'],
+  path: '/v1/users/{id}/tokens',
+  params: idParams,
+} as const;
+
+export const tokenRoutes = {
+  createUserToken: defineRoute({
+    ...tokens,
+    method: 'POST',
+    summary: 'Make a token with which an app calls /v1/me; an unknown id creates a bare user',
+    body: z.strictObject({
+      ttl: durationBetween('100ms', '30d').default('1h'),
+      deviceId: externalId.nullish().describe('Deleting this device ends the token.'),
+    }),
+    response: z.object({ token: z.string(), expiresAt: utcInstant }),
+  }),
+  revokeUserTokens: defineRoute({ ...tokens, method: 'DELETE', summary: "End all of a user's tokens" }),
+};

@@ -1,0 +1,93 @@
+import { sql } from 'drizzle-orm';
+import { index, integer, json, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import type { JsonObject } from '#libs/contracts/primitives';
+import { code, instant, instantNow, rowId, serialId } from '../columns.js';
+import { users } from './users.js';
+
+/** Every change to a user's items, receipts or chats holds this row's lock, and takes its number from it. */
+export const inboxStates = pgTable('inbox_states', {
+  userId: code()
+    .primaryKey()
+    .references(() => users.id, { onDelete: 'cascade' }),
+  seq: rowId().notNull().default(0),
+  /** Changes up to here may have been forgotten, so a client that is further behind must reload. */
+  floor: rowId().notNull().default(0),
+  lastPlace: rowId().notNull().default(0),
+  /** Unread activity by category. */
+  unread: json().notNull().default({}).$type<Record<string, number>>(),
+  unreadChat: integer().notNull().default(0),
+});
+
+export const inboxItems = pgTable(
+  'inbox_items',
+  {
+    id: serialId(),
+    /** Of its latest change. */
+    seq: rowId().notNull(),
+    /** Of its latest event, which is what `upTo` compares. */
+    arrivalSeq: rowId().notNull(),
+    /** Its latest event's time in epoch microseconds, made unique. It orders the list. */
+    place: rowId().notNull(),
+    createdAt: instantNow(),
+    updatedAt: instantNow(),
+    readAt: instant(),
+    archivedAt: instant(),
+    actorCount: integer().notNull(),
+    eventCount: integer().notNull(),
+    userId: code().notNull(),
+    /** Present while events may join it. */
+    openKey: code(),
+    type: code().notNull(),
+    category: code().notNull(),
+    title: text().notNull(),
+    body: text(),
+    url: text(),
+    data: json(),
+    subject: json().$type<JsonObject>(),
+    actors: json().notNull().$type<JsonObject[]>(),
+  },
+  (table) => [
+    index('inbox_items_in_order').on(table.userId, table.place),
+    index('inbox_items_by_change').on(table.userId, table.seq),
+    index('inbox_items_unread')
+      .on(table.userId, table.place)
+      .where(sql`read_at is null and archived_at is null`),
+    uniqueIndex('inbox_items_open')
+      .on(table.userId, table.openKey)
+      .where(sql`open_key is not null`),
+    index('inbox_items_by_age').on(table.place),
+  ],
+);
+
+/** One delivery that reached an item. Its key is the delivery's own, so a repeat changes nothing. */
+export const inboxEntries = pgTable(
+  'inbox_entries',
+  {
+    eventId: rowId().notNull(),
+    itemId: rowId().notNull(),
+    workflowVersion: integer().notNull(),
+    userId: code().notNull(),
+    workflow: code().notNull(),
+    step: code().notNull(),
+    /** Tells one person from another, so that each is counted once. */
+    actorKey: code(),
+    actor: json().$type<JsonObject>(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.eventId, table.userId, table.workflow, table.step] }),
+    index('inbox_entries_by_item').on(table.itemId),
+    index('inbox_entries_by_actor')
+      .on(table.actorKey, table.itemId)
+      .where(sql`actor_key is not null`),
+  ],
+);
+
+/** What tells a client that an item is gone. */
+export const inboxRemovals = pgTable(
+  'inbox_removals',
+  { userId: code().notNull(), seq: rowId().notNull(), itemId: rowId().notNull(), removedAt: instantNow() },
+  (table) => [
+    primaryKey({ columns: [table.userId, table.seq] }),
+    index('inbox_removals_by_age').on(table.removedAt),
+  ],
+);

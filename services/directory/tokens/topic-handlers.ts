@@ -1,0 +1,68 @@
+import { notFound } from '#libs/contracts/problem';
+import { topicRoutes } from '#libs/contracts/topics';
+import { announceFeeds } from '#libs/feed/ledger';
+import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+import { countAudience } from '#libs/users/audience';
+import {
+  addMembers,
+  countMembers,
+  emptyTopic,
+  findMembers,
+  listMembers,
+  listTopics,
+  listTopicsOf,
+  removeMembers,
+} from '#libs/users/topics';
+import { findUser } from '#libs/users/users';
+
+/** Joining or leaving a topic changes which notices a user sees, so their streams are woken. */
+export function topicHandlers({ db, clock }: Context): Handler[] {
+  async function add(topic: string, userIds: string[]) {
+    const members = await addMembers(db, topic, userIds);
+    announceFeeds(db, userIds);
+    return new Map(members.map((member) => [member.userId, member]));
+  }
+
+  async function remove(topic: string, userIds: string[]) {
+    const removed = await removeMembers(db, topic, userIds);
+    announceFeeds(db, removed);
+    return removed;
+  }
+
+  return [
+    handleBatch(topicRoutes.addTopicMembers, async (userIds, { params }) => {
+      const members = await add(params.key, userIds);
+      return userIds.map((userId) => members.get(userId) ?? notFound('member', userId));
+    }),
+    handleBatch(topicRoutes.removeTopicMembers, async (userIds, { params }) => {
+      const removed = await remove(params.key, userIds);
+      return userIds.map((userId) => ({ userId, removed: removed.has(userId) }));
+    }),
+    handle(topicRoutes.putTopicMember, async ({ params: { key, userId } }) =>
+      found((await add(key, [userId])).get(userId), 'member', userId),
+    ),
+    handle(topicRoutes.getTopicMember, async ({ params: { key, userId } }) =>
+      found((await findMembers(db, key, [userId]))[0], 'member', userId),
+    ),
+    handle(topicRoutes.deleteTopicMember, async ({ params: { key, userId } }) => {
+      await remove(key, [userId]);
+    }),
+    handle(topicRoutes.listTopicMembers, ({ params, query }) => listMembers(db, params.key, query)),
+    handle(topicRoutes.listTopics, ({ query }) => listTopics(db, query)),
+    handle(topicRoutes.getTopic, async ({ params: { key } }) => {
+      const members = await countMembers(db, key);
+      return found(members > 0 && { key, members }, 'topic', key);
+    }),
+    handle(topicRoutes.deleteTopic, async ({ params: { key } }) => {
+      found((await emptyTopic(db, key, (userIds) => announceFeeds(db, userIds))) > 0, 'topic', key);
+    }),
+    handle(topicRoutes.listUserTopics, async ({ params: { id }, query }) => {
+      found(await findUser(db, id), 'user', id);
+      return listTopicsOf(db, id, query);
+    }),
+    handle(topicRoutes.countAudience, async ({ body }) => ({
+      count: await countAudience(db, body.audience, new Date(clock.now())),
+    })),
+  ];
+}
