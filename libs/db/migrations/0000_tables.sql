@@ -473,7 +473,9 @@ CREATE TABLE "users" (
 	"preferences" jsonb,
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
 	"updated_at" timestamp with time zone DEFAULT now() NOT NULL,
-	"last_active_at" timestamp with time zone
+	"last_active_at" timestamp with time zone,
+	"import_run" integer,
+	"import_line" integer
 );
 --> statement-breakpoint
 CREATE TABLE "backlog" (

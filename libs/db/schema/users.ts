@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { index, jsonb, pgTable, text } from 'drizzle-orm/pg-core';
+import { index, integer, jsonb, pgTable, text } from 'drizzle-orm/pg-core';
 import type { Preferences } from '#libs/contracts/preferences';
 import type { JsonObject } from '#libs/contracts/primitives';
 import { code, instant, instantNow } from '../columns.js';
@@ -20,6 +20,9 @@ export const users = pgTable(
     createdAt: instantNow(),
     updatedAt: instantNow(),
     lastActiveAt: instant(),
+    /** The import that last wrote the user, and the line that did: how one spots an id that comes twice. */
+    importRun: integer(),
+    importLine: integer(),
   },
   (table) => [
     index('users_by_email')
