@@ -64,10 +64,10 @@ async function retryingDeadlocks<Result>(work: () => Promise<Result>): Promise<R
 
 class Transaction implements Db {
   readonly committed: (() => void)[] = [];
-  /** The first failure that nobody was waiting for. All that follows it only says that the transaction is aborted. */
-  failure?: unknown;
+  private failure?: unknown;
   private builder?: NodePgDatabase;
   private corked = false;
+  private readonly unanswered: Promise<unknown>[] = [];
 
   constructor(
     private readonly connection: Session,
@@ -92,13 +92,19 @@ class Transaction implements Db {
   }
 
   async commit(): Promise<void> {
-    await this.connection.query('commit');
+    await Promise.all([this.connection.query('commit'), ...this.unanswered]);
     // After a failure PostgreSQL takes `commit` for `rollback`, and does not complain.
     if (this.failure) throw new Error('The transaction was rolled back.');
   }
 
+  /** Whatever fails after it only says that the transaction is aborted. */
+  async firstFailure(): Promise<unknown> {
+    await Promise.all(this.unanswered);
+    return this.failure;
+  }
+
   private unawaited(answer: Promise<unknown>): void {
-    answer.catch((error: unknown) => (this.failure ??= error));
+    this.unanswered.push(answer.catch((error: unknown) => (this.failure ??= error)));
   }
 
   /** Statements made without a wait between them go out in one packet, and wake the server once. */
@@ -163,9 +169,8 @@ export class Database implements Db {
         result = await work(tx);
         await tx.commit();
       } catch (error) {
-        const cause = tx.failure ?? error;
         await connection.query('rollback').catch(() => (broken = true));
-        throw cause;
+        throw (await tx.firstFailure()) ?? error;
       } finally {
         connection.release(broken);
       }

@@ -1,0 +1,58 @@
+import fc from 'fast-check';
+import { packJobs } from './packing.js';
+
+const bundle = (id, itemIds, failures = 0) => ({
+  id,
+  queue: 'q',
+  lane: '',
+  priority: 1,
+  dueAt: 0,
+  itemIds,
+  failures,
+});
+const idsOf = (bundles) => bundles.map(({ itemIds }) => itemIds);
+
+it('merges small bundles, cuts large ones, and leaves the rest under its old id', () => {
+  const { jobs, leftovers } = packJobs([bundle(1, [1]), bundle(2, [2, 3, 4, 5, 6, 7, 8])], 3, 2);
+  expect(idsOf(jobs)).toEqual([
+    [1, 2, 3],
+    [4, 5, 6],
+  ]);
+  expect(leftovers).toMatchObject([{ id: 2, itemIds: [7, 8] }]);
+});
+
+it('keeps items that have failed before away from the others', () => {
+  expect(idsOf(packJobs([bundle(1, [1]), bundle(2, [2], 1), bundle(3, [3])], 10, 3).jobs)).toEqual([
+    [1],
+    [2],
+    [3],
+  ]);
+});
+
+it('neither loses nor repeats an item, and keeps to its limits', () => {
+  const shapes = fc.array(fc.tuple(fc.integer({ min: 1, max: 30 }), fc.nat(1)));
+  const property = fc.property(
+    shapes,
+    fc.integer({ min: 1, max: 20 }),
+    fc.integer({ min: 1, max: 4 }),
+    (shapes, jobSize, maxJobs) => {
+      let next = 0;
+      const bundles = shapes.map(([size, failures], id) =>
+        bundle(
+          id,
+          Array.from({ length: size }, () => next++),
+          failures,
+        ),
+      );
+      const { jobs, leftovers } = packJobs(bundles, jobSize, maxJobs);
+      expect(
+        idsOf([...jobs, ...leftovers])
+          .flat()
+          .sort((a, b) => a - b),
+      ).toEqual(idsOf(bundles).flat());
+      expect(jobs.length).toBeLessThanOrEqual(maxJobs);
+      expect(jobs.filter(({ itemIds }) => itemIds.length > jobSize)).toEqual([]);
+    },
+  );
+  fc.assert(property, { seed: 1 });
+});
