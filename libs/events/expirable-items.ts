@@ -1,0 +1,63 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { ItemStatus, ItemView } from '#libs/contracts/expirables';
+import type { JsonObject } from '#libs/contracts/primitives';
+import type { Db } from '#libs/db/database';
+import { CLOCK_MS } from './expiry-ranges.js';
+
+/** The time by which a kind's items are judged. The horizon keeps it from going back when the clock does. */
+export const cutoffOf = (kindId: SQL | number) =>
+  sql`(select greatest(horizon, ${CLOCK_MS}) from expiry_horizons where kind_id = ${kindId} and lead_ms = 0)`;
+
+const GROUP_ENDED_AT = sql`(select ended_at from ended_groups g where g.kind_id = i.kind_id and g.name = i.group_name)`;
+
+/** The status of the item `i`. This comparison is all that expiring is. */
+export const statusAt = (cutoff: SQL) => sql`coalesce(i.outcome,
+  case when i.expires_at <= ${cutoff} or ${GROUP_ENDED_AT} is not null then 'expired' else 'active' end)`;
+
+export interface ItemRow {
+  kind: string;
+  id: string;
+  seq: number;
+  status: ItemStatus;
+  expiresAt: number | null;
+  userId: string | null;
+  group: string | null;
+  data: string | null;
+  settledAt: number | null;
+  outcomeKey: string | null;
+}
+
+export const ITEM_STATUS = statusAt(cutoffOf(sql`i.kind_id`));
+
+/** The columns of an `ItemRow`, from `expirables i`. */
+export const itemColumns = sql`(select key from expirable_kinds where id = i.kind_id) as kind, i.id, i.seq,
+  ${ITEM_STATUS} as status, least(i.expires_at, case when i.outcome is null then ${GROUP_ENDED_AT} end) as "expiresAt",
+  i.user_id as "userId", i.group_name as "group", i.data, i.settled_at as "settledAt", i.outcome_key as "outcomeKey"`;
+
+const iso = (time: number | null) => (time === null ? null : new Date(time).toISOString());
+
+export const itemViewOf = (row: ItemRow): ItemView => ({
+  kind: row.kind,
+  id: row.id,
+  status: row.status,
+  expiresAt: iso(row.expiresAt),
+  userId: row.userId,
+  group: row.group,
+  data: row.data === null ? null : (JSON.parse(row.data) as JsonObject),
+  settledAt: iso(row.settledAt),
+});
+
+export async function exportExpirables(db: Db, userId: string): Promise<ItemView[]> {
+  const rows = await db.query<ItemRow>(
+    sql`select ${itemColumns} from expirables i where i.user_id = ${userId} order by i.seq`,
+  );
+  return rows.map(itemViewOf);
+}
+
+/**
+ * Takes the person and the data off their items, which still lapse and are reported by id.
+ * Webhooks read their items when they are sent, so no copy is left in a batch.
+ */
+export async function eraseFromExpirables(tx: Db, userId: string): Promise<void> {
+  await tx.query(sql`update expirables set user_id = null, data = null where user_id = ${userId}`);
+}
