@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import express, { type Express } from 'express';
 import { Problem } from '#libs/contracts/problem';
 import type { ServiceName } from '#libs/contracts/route';
+import { userRouteCors } from '#libs/http/cors';
 import { apiRouter, problemResponder } from '#libs/http/router';
 import { errorMessage, UsageError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
@@ -25,6 +26,7 @@ function createApp(context: Context, service: Service, isDraining: () => boolean
   const app = express().disable('x-powered-by').disable('etag');
   // A proxy on a private network is believed about its client's address.
   app.set('trust proxy', 'loopback, uniquelocal');
+  app.use(userRouteCors(context.settings.corsOrigins));
   service.mount?.(app);
   app.use(apiRouter(service.handlers ?? [], context.authenticator, actionObserver(context)));
   app.use(probeRouter(context, isDraining));

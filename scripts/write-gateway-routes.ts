@@ -1,0 +1,6 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { nginxRoutes } from '#libs/contracts/gateway';
+import { PROJECT_ROOT } from '#libs/testing/stack';
+
+writeFileSync(join(PROJECT_ROOT, 'infra/gateway/routes.conf'), nginxRoutes());
