@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { audience } from './audiences.js';
 import {
   externalId,
   idParams,
@@ -53,6 +54,7 @@ export const eventInput = z
     source: shortText.nullish(),
     idempotencyKey: externalId.nullish(),
     recipients: recipients.nullish(),
+    audience: audience.nullish().describe('In place of `recipients`. Needs the `broadcast` scope.'),
     actor: actor.nullish(),
     subject: subject.nullish(),
     data: jsonObject.nullish(),
@@ -68,9 +70,10 @@ export const eventInput = z
     expiresAt: instant.nullish(),
     cancelKey: externalId.nullish(),
   })
-  .refine(({ sendAt, expiresAt }) => !sendAt || !expiresAt || sendAt < expiresAt, {
-    path: ['expiresAt'],
-    error: 'must be after sendAt',
+  .check(({ value, issues }) => {
+    const refuse = (field: string, message: string) => issues.push({ code: 'custom', path: [field], message, input: value });
+    if (value.sendAt && value.expiresAt && value.sendAt >= value.expiresAt) refuse('expiresAt', 'must be after sendAt');
+    if (value.audience && value.recipients?.length) refuse('audience', 'goes in place of recipients; give one of the two');
   });
 export type EventInput = z.output<typeof eventInput>;
 
@@ -100,6 +103,19 @@ export const ROUTING_OUTCOMES = [
 ] as const;
 export type RoutingOutcome = (typeof ROUTING_OUTCOMES)[number];
 
+export const FAN_OUT_STATUSES = ['waiting', 'running', 'paused', 'done', 'cancelled', 'expired'] as const;
+
+export const fanOutView = z
+  .object({
+    status: z.enum(FAN_OUT_STATUSES),
+    total: z.int().nullable().describe('The size of the audience: as counted at the start, and exact once done.'),
+    reached: z.int().describe('Users for whom deliveries have been made.'),
+    startedAt: utcInstant.nullable(),
+    endedAt: utcInstant.nullable(),
+  })
+  .meta({ id: 'FanOut' });
+export type FanOutView = z.infer<typeof fanOutView>;
+
 export const eventView = z
   .object({
     id: z.string(),
@@ -107,13 +123,17 @@ export const eventView = z
     source: z.string().nullable(),
     idempotencyKey: z.string().nullable(),
     recipients: z.array(z.unknown()).nullable(),
+    audience: jsonObject.nullable(),
+    fanOut: fanOutView.nullable().describe('Only a broadcast has one.'),
     actor: jsonObject.nullable(),
     subject: jsonObject.nullable(),
     data: z.unknown(),
+    attachments: z.array(z.string()),
     sendAt: utcInstant.nullable(),
     expiresAt: utcInstant.nullable(),
     cancelKey: z.string().nullable(),
     cancelledAt: utcInstant.nullable(),
+    pausedAt: utcInstant.nullable(),
     traceId: z.string(),
     createdAt: utcInstant,
   })
@@ -121,7 +141,7 @@ export const eventView = z
 export type EventView = z.infer<typeof eventView>;
 
 export const eventReport = eventView.extend({
-  status: z.enum(['scheduled', 'accepted', 'sending', 'done', 'cancelled']),
+  status: z.enum(['scheduled', 'accepted', 'sending', 'paused', 'done', 'cancelled']),
   routing: z.array(
     z.object({
       workflow: z.string().nullable(),
@@ -150,17 +170,25 @@ export const cancelRequest = z
     id: eventIds.schema.optional(),
     cancelKey: externalId.optional(),
     source: shortText.optional(),
+    workflow: shortText.optional().describe('Needs the `operate` scope. Other workflows of the same events go on.'),
+    version: z.int32().min(1).optional(),
+    withdraw: z.boolean().default(false).describe('Also takes what was delivered out of inboxes.'),
   })
   .refine(
-    ({ id, cancelKey }) => (id === undefined) !== (cancelKey === undefined),
-    'give either id or cancelKey',
+    ({ id, cancelKey, workflow }) => [id, cancelKey, workflow].filter((given) => given !== undefined).length === 1,
+    'give one of id, cancelKey and workflow',
   )
   .refine(({ source, cancelKey }) => !source || cancelKey, {
     path: ['source'],
     error: 'goes only with cancelKey',
+  })
+  .refine(({ version, workflow }) => !version || workflow, {
+    path: ['version'],
+    error: 'goes only with workflow',
   });
+export type CancelRequest = z.output<typeof cancelRequest>;
 
-const publishing = { service: 'ingest', access: ['publish'], method: 'POST' } as const;
+const publishing = { service: 'ingest', access: ['publish', 'broadcast'], method: 'POST' } as const;
 const lookUp = { service: 'ingest', access: ['operate'], method: 'GET' } as const;
 
 export const eventRoutes = {
@@ -182,7 +210,7 @@ export const eventRoutes = {
   }),
   cancelEvents: defineRoute({
     ...publishing,
-    access: ['publish', 'operate'],
+    access: ['publish', 'broadcast', 'operate'],
     path: '/v1/events/cancel',
     summary: 'Stop all that is unsent',
     body: cancelRequest,

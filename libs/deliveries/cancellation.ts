@@ -1,43 +1,117 @@
 import { type SQL, sql } from 'drizzle-orm';
+import { NORMAL } from '#libs/contracts/channels';
 import { bigints, type Db, texts } from '#libs/db/database';
+import { broadcastWork } from '#libs/events/broadcasts';
 import { eraseSpentSecrets } from '#libs/events/secrets';
+import { enqueue } from '#libs/queue/backlog';
+import { chunksOf, only } from '#libs/runtime/collections';
 import { lockDeliveries } from './refs.js';
 import { applyTransitions } from './transitions.js';
 
 const PAGE = 2000;
+/** Each search passes over what is already cancelled, so it gathers many pages at once. */
+const IDS_PER_SEARCH = 100_000;
+/** Past this many, a broadcast's deliveries change state in the background. They are stopped all the same. */
+const MAX_BROADCAST_DELIVERIES_AT_ONCE = 20_000;
 
 export type EventChoice = { ids: number[] } | { cancelKeys: string[]; source?: string | undefined };
+
+export interface Cancelled {
+  eventIds: number[];
+  deliveries: number;
+}
+
+export const UNSENT = sql`d.state in ('scheduled', 'queued', 'retrying', 'dead')`;
+
+const markedAndUnsent = (eventIds: number[]) => sql`
+  from events e join deliveries d on d.event_id = e.id
+  where e.id = any(${bigints(eventIds)}) and d.event_id = any(${bigints(eventIds)}) and ${UNSENT}
+    and (e.cancelled_at is not null or d.workflow = any(e.cancelled_for))`;
+
+/** Cancels those of the deliveries that are still unsent, and counts them. */
+export async function cancelDeliveries(db: Db, ids: number[], stopping?: AbortSignal): Promise<number> {
+  let count = 0;
+  for (const page of chunksOf(ids, PAGE)) {
+    if (stopping?.aborted) break;
+    const applied = await db.transaction(async (tx) => {
+      const unsent = await lockDeliveries(tx, sql`d.id = any(${bigints(page)}) and ${UNSENT}`, PAGE);
+      return applyTransitions(tx, unsent.map((delivery) => ({ delivery, state: 'cancelled', reason: 'cancelled' })));
+    });
+    count += applied.length;
+  }
+  return count;
+}
+
+/** Brings deliveries into line with the marks on their events, as many as one search finds. */
+export async function cancelMarkedDeliveries(db: Db, eventIds: number[], stopping?: AbortSignal): Promise<{ count: number; more: boolean }> {
+  const { ids } = only(
+    await db.query<{ ids: number[] }>(sql`
+      select to_json(array(select d.id ${markedAndUnsent(eventIds)} limit ${IDS_PER_SEARCH})) as ids`),
+  );
+  const count = await cancelDeliveries(db, ids, stopping);
+  return { count, more: ids.length === IDS_PER_SEARCH || Boolean(stopping?.aborted) };
+}
+
+async function cancelAllMarked(db: Db, eventIds: number[]): Promise<number> {
+  let total = 0;
+  for (let more = eventIds.length > 0, count; more; total += count)
+    ({ count, more } = await cancelMarkedDeliveries(db, eventIds));
+  return total;
+}
+
+async function cancelForBroadcasts(db: Db, eventIds: number[]): Promise<number> {
+  if (eventIds.length === 0) return 0;
+  const { count } = only(await db.query<{ count: number }>(sql`select count(*) ${markedAndUnsent(eventIds)}`));
+  if (count <= MAX_BROADCAST_DELIVERIES_AT_ONCE) await cancelAllMarked(db, eventIds);
+  return count;
+}
+
+/**
+ * Ends the fan-outs that have no workflow left, after waiting for any page that is being made.
+ * Gives those of the events that are broadcasts.
+ */
+async function stopFanOuts(tx: Db, eventIds: number[]): Promise<number[]> {
+  if (eventIds.length === 0) return [];
+  const rows = await tx.query<{ id: number }>(sql`
+    select event_id as id from broadcasts where event_id = any(${bigints(eventIds)}) order by event_id for no key update`);
+  const ids = rows.map(({ id }) => id);
+  if (ids.length === 0) return [];
+  await tx.query(sql`
+    update broadcasts b set ended_at = now(), ending = 'cancelled', cursor = null from events e
+    where b.event_id = any(${bigints(ids)}) and e.id = b.event_id and b.ended_at is null
+      and (e.cancelled_at is not null or b.workflows - e.cancelled_for = '{}')`);
+  await enqueue(tx, ids.flatMap((id) => [broadcastWork('cancel', id, NORMAL), broadcastWork('secrets', id, NORMAL)]));
+  return ids;
+}
+
+/**
+ * The mark on the event is what counts: it is checked at every claim, and so also catches deliveries that are
+ * being made, or being tried, at this moment.
+ */
+async function markAndCancel(db: Db, mark: SQL, which: SQL): Promise<Cancelled> {
+  const { eventIds, broadcastIds } = await db.transaction(async (tx) => {
+    const marked = await tx.query<{ id: number }>(sql`update events set ${mark} where ${which} returning id`);
+    const eventIds = marked.map(({ id }) => id);
+    return { eventIds, broadcastIds: new Set(await stopFanOuts(tx, eventIds)) };
+  });
+  const ordinary = await cancelAllMarked(db, eventIds.filter((id) => !broadcastIds.has(id)));
+  const broadcast = await cancelForBroadcasts(db, [...broadcastIds]);
+  await eraseSpentSecrets(db, eventIds);
+  return { eventIds, deliveries: ordinary + broadcast };
+}
 
 function matching(choice: EventChoice): SQL {
   if ('ids' in choice) return sql`id = any(${bigints(choice.ids)})`;
   return sql`cancel_key = any(${texts(choice.cancelKeys)}) ${choice.source === undefined ? sql`` : sql`and source = ${choice.source}`}`;
 }
 
-/**
- * Stops all that is unsent, dead letters included. The mark on the event is what counts: it is checked at every
- * claim, and so also catches deliveries that are being made, or being tried, at this moment.
- */
-export async function cancelEvents(
-  db: Db,
-  choice: EventChoice,
-): Promise<{ eventIds: number[]; deliveries: number }> {
-  const marked = await db.query<{ id: number }>(sql`
-    update events set cancelled_at = coalesce(cancelled_at, now()) where ${matching(choice)} returning id`);
-  const eventIds = marked.map(({ id }) => id);
-  const unsent = sql`d.event_id = any(${bigints(eventIds)}) and d.state in ('scheduled', 'queued', 'retrying', 'dead')`;
-  let deliveries = 0;
-  for (let more = eventIds.length > 0; more;) {
-    const count = await db.transaction(async (tx) => {
-      const page = await lockDeliveries(tx, unsent, PAGE);
-      await applyTransitions(
-        tx,
-        page.map((delivery) => ({ delivery, state: 'cancelled', reason: 'cancelled' })),
-      );
-      return page.length;
-    });
-    deliveries += count;
-    more = count === PAGE;
-  }
-  await eraseSpentSecrets(db, eventIds);
-  return { eventIds, deliveries };
+/** Stops all that is unsent, dead letters and a running fan-out included. It may be part of a transaction. */
+export function cancelEvents(db: Db, choice: EventChoice): Promise<Cancelled> {
+  return markAndCancel(db, sql`cancelled_at = coalesce(cancelled_at, now())`, matching(choice));
+}
+
+/** Stops what one workflow has yet to send for the events. Their other workflows go on. */
+export function cancelWorkflowFor(db: Db, workflow: string, ids: number[]): Promise<Cancelled> {
+  const mark = sql`cancelled_for = array_append(array_remove(cancelled_for, ${workflow}::text), ${workflow}::text)`;
+  return markAndCancel(db, mark, matching({ ids }));
 }

@@ -1,11 +1,13 @@
 import { sql } from 'drizzle-orm';
+import type { Audience } from '#libs/contracts/audiences';
 import { NORMAL, type Rank } from '#libs/contracts/channels';
 import type { EventPayload, Recipient } from '#libs/contracts/events';
 import type { JsonObject } from '#libs/contracts/primitives';
 import { type Db, jsonRows, reserveIds, texts } from '#libs/db/database';
 import { enqueue } from '#libs/queue/backlog';
 import type { Vault } from '#libs/runtime/vault';
-import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { type Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { BROADCAST_QUEUE, storeBroadcasts } from './broadcasts.js';
 import { storeSecrets } from './secrets.js';
 
 export const ROUTING_QUEUE = 'events';
@@ -19,6 +21,8 @@ export interface NewEvent {
   /** Of the request, so that a repeat can be told from another use of the key. */
   fingerprint?: string | undefined;
   recipients?: Recipient[] | null | undefined;
+  /** In place of `recipients`. */
+  audience?: Audience | null | undefined;
   secrets?: JsonObject | null | undefined;
   sendAt?: Date | null | undefined;
   expiresAt?: Date | null | undefined;
@@ -36,6 +40,9 @@ export interface WrittenEvent {
 const keyOf = ({ source, idempotencyKey }: Pick<NewEvent, 'source' | 'idempotencyKey'>) =>
   `${source ?? ''}\0${idempotencyKey}`;
 const hasSecrets = ({ secrets }: NewEvent) => Boolean(secrets && Object.keys(secrets).length > 0);
+
+const priorityOf = (handlers: Workflow[]) =>
+  handlers.length > 0 ? (Math.min(...handlers.map(({ priority }) => priority)) as Rank) : NORMAL;
 
 function rowOf(event: NewEvent, id: number) {
   const recipientIds = event.recipients?.flatMap((recipient) =>
@@ -119,13 +126,16 @@ export class EventWriter {
         this.vault,
         fresh.filter(({ event }) => hasSecrets(event)).map(({ id, event }) => [id, event.secrets ?? {}]),
       );
+      const broadcasts = [];
+      for (const { id, event, handlers } of fresh)
+        if (event.audience) broadcasts.push({ id, audience: event.audience, priority: priorityOf(handlers) });
+      await storeBroadcasts(tx, broadcasts);
       await enqueue(
         tx,
         fresh.map(({ id, event, handlers }) => ({
-          queue: ROUTING_QUEUE,
+          queue: event.audience ? BROADCAST_QUEUE : ROUTING_QUEUE,
           lane: '',
-          priority:
-            handlers.length > 0 ? (Math.min(...handlers.map(({ priority }) => priority)) as Rank) : NORMAL,
+          priority: priorityOf(handlers),
           id,
           dueAt:
             event.sendAt && event.sendAt.getTime() > Date.now() - 60_000 ? event.sendAt.getTime() : undefined,

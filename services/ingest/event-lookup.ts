@@ -1,43 +1,69 @@
-import { and, count, desc, eq, lt, max, sql } from 'drizzle-orm';
+import { and, count, desc, eq, lt, max, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
+import type { broadcastFilter } from '#libs/contracts/broadcasts';
 import { isPending } from '#libs/contracts/deliveries';
-import { type eventFilter, eventIds, type EventReport, type EventView } from '#libs/contracts/events';
+import { type eventFilter, eventIds, type EventReport, type EventView, type FanOutView } from '#libs/contracts/events';
 import type { Db } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
+import { broadcasts } from '#libs/db/schema/broadcasts';
 import { deliveries } from '#libs/db/schema/deliveries';
 import { events, routingNotes } from '#libs/db/schema/events';
 import { groupBy } from '#libs/runtime/collections';
 
-type StoredEvent = typeof events.$inferSelect;
+interface Row {
+  event: typeof events.$inferSelect;
+  broadcast: typeof broadcasts.$inferSelect | null;
+}
 
-const eventViewOf = (event: StoredEvent): EventView => ({
+function fanOutOf({ event, broadcast }: Row): FanOutView | null {
+  if (!broadcast) return null;
+  const { ending, total, reached, startedAt, endedAt } = broadcast;
+  return {
+    status: ending ?? (event.pausedAt ? 'paused' : startedAt ? 'running' : 'waiting'),
+    total,
+    reached,
+    startedAt: startedAt?.toISOString() ?? null,
+    endedAt: endedAt?.toISOString() ?? null,
+  };
+}
+
+const selectEvents = (db: Db) =>
+  db.orm.select({ event: events, broadcast: broadcasts }).from(events).leftJoin(broadcasts, eq(broadcasts.eventId, events.id));
+
+const eventViewOf = ({ event, broadcast }: Row): EventView => ({
   id: eventIds.format(event.id),
   type: event.type,
   source: event.source || null,
   idempotencyKey: event.idempotencyKey,
   recipients: event.recipients,
+  audience: broadcast?.audience ?? null,
+  fanOut: fanOutOf({ event, broadcast }),
   actor: event.payload.actor ?? null,
   subject: event.payload.subject ?? null,
   data: event.payload.data ?? null,
+  attachments: event.payload.attachments ?? [],
   ...event.payload.variables,
   sendAt: event.sendAt?.toISOString() ?? null,
   expiresAt: event.expiresAt?.toISOString() ?? null,
   cancelKey: event.cancelKey,
   cancelledAt: event.cancelledAt?.toISOString() ?? null,
+  pausedAt: event.pausedAt?.toISOString() ?? null,
   traceId: event.traceId,
   createdAt: event.createdAt.toISOString(),
 });
 
-function statusOf(event: StoredEvent, routed: boolean, pending: number, now: number): EventReport['status'] {
+function statusOf({ event, broadcast }: Row, routed: boolean, pending: number, now: number): EventReport['status'] {
   if (event.cancelledAt) return 'cancelled';
-  if (routed) return pending > 0 ? 'sending' : 'done';
+  if ((broadcast ? broadcast.endedAt : routed) && pending === 0) return 'done';
+  if (event.pausedAt) return 'paused';
+  if (routed || broadcast?.startedAt) return 'sending';
   return event.sendAt && event.sendAt.getTime() > now ? 'scheduled' : 'accepted';
 }
 
 export async function reportOnEvent(db: Db, id: number, now: number): Promise<EventReport | undefined> {
-  const [event] = await db.orm.select().from(events).where(eq(events.id, id));
-  if (!event) return undefined;
-  // Notes first: they commit with the deliveries, so an event never looks done for want of seeing those.
+  const [row] = await selectEvents(db).where(eq(events.id, id));
+  if (!row) return undefined;
+  // The fan-out and the notes first: they commit with the deliveries, so an event never looks done for want of seeing those.
   const notes = await db.orm.select().from(routingNotes).where(eq(routingNotes.eventId, id));
   const tallies = await db.orm
     .select({
@@ -67,8 +93,8 @@ export async function reportOnEvent(db: Db, id: number, now: number): Promise<Ev
   ];
   const pending = sum(tallies.filter(({ state }) => isPending(state)));
   return {
-    ...eventViewOf(event),
-    status: statusOf(event, routing.length > 0, pending, now),
+    ...eventViewOf(row),
+    status: statusOf(row, routing.length > 0, pending, now),
     routing,
     progress: { total: sum(tallies), finished: sum(tallies) - pending },
     counts: Object.fromEntries(
@@ -92,11 +118,29 @@ export async function listEvents(db: Db, query: z.output<typeof eventFilter>) {
     given(query.idempotencyKey, (key) => eq(events.idempotencyKey, key)),
     given(query.traceId, (id) => eq(events.traceId, id)),
   );
-  const rows = await db.orm
-    .select()
-    .from(events)
+  const rows = await selectEvents(db)
     .where(filter)
     .orderBy(desc(events.id))
     .limit(query.limit + 1);
-  return toPage(rows, query.limit, ({ id }) => id, eventViewOf);
+  return toPage(rows, query.limit, ({ event }) => event.id, eventViewOf);
+}
+
+export async function findEvent(db: Db, id: number): Promise<EventView | undefined> {
+  return (await selectEvents(db).where(eq(events.id, id))).map(eventViewOf)[0];
+}
+
+function withFanOutStatus(status: FanOutView['status']): SQL {
+  if (status === 'paused') return sql`ended_at is null and paused_at is not null`;
+  if (status !== 'waiting' && status !== 'running') return eq(broadcasts.ending, status);
+  return sql`ended_at is null and paused_at is null and (started_at is not null) = ${status === 'running'}`;
+}
+
+export async function listBroadcasts(db: Db, query: z.output<typeof broadcastFilter>) {
+  const filter = and(
+    lt(broadcasts.eventId, rowCursor(query.cursor) ?? Number.MAX_SAFE_INTEGER),
+    given(query.status, withFanOutStatus),
+    given(query.type, (type) => eq(events.type, type)),
+  );
+  const rows = await selectEvents(db).where(filter).orderBy(desc(broadcasts.eventId)).limit(query.limit + 1);
+  return toPage(rows, query.limit, ({ event }) => event.id, eventViewOf);
 }

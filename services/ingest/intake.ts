@@ -36,6 +36,7 @@ function newEventOf(vault: Vault, publication: Publication, traceId: string): Ne
     source,
     idempotencyKey,
     recipients,
+    audience,
     actor,
     subject,
     data,
@@ -52,6 +53,7 @@ function newEventOf(vault: Vault, publication: Publication, traceId: string): Ne
     idempotencyKey,
     fingerprint: idempotencyKey ? fingerprintOf(vault, publication) : undefined,
     recipients,
+    audience,
     payload: {
       actor: actor ?? undefined,
       subject: subject ?? undefined,

@@ -1,0 +1,35 @@
+import { sql } from 'drizzle-orm';
+import { boolean, index, integer, json, jsonb, pgTable } from 'drizzle-orm/pg-core';
+import type { Audience } from '#libs/contracts/audiences';
+import type { Rank } from '#libs/contracts/channels';
+import { code, instant, rowId } from '../columns.js';
+import { events } from './events.js';
+
+/** The fan-out of an event that goes to an audience. Whoever makes a page of deliveries holds this row's lock. */
+export const broadcasts = pgTable(
+  'broadcasts',
+  {
+    eventId: rowId()
+      .primaryKey()
+      .references(() => events.id, { onDelete: 'cascade' }),
+    audience: json().notNull().$type<Audience>(),
+    priority: integer().notNull().$type<Rank>(),
+    /** The version of each workflow that takes the event, fixed when the fan-out starts. */
+    workflows: jsonb().$type<Record<string, number>>(),
+    /** The id of the last user who has deliveries. It commits with them. */
+    cursor: code(),
+    /** The size of the audience at the start. */
+    total: integer(),
+    reached: integer().notNull().default(0),
+    /** It left the queue because of a pause, and resuming has to put it back. */
+    parked: boolean().notNull().default(false),
+    startedAt: instant(),
+    endedAt: instant(),
+    ending: code().$type<'done' | 'cancelled' | 'expired'>(),
+  },
+  (table) => [
+    index('broadcasts_open')
+      .on(table.eventId)
+      .where(sql`ended_at is null`),
+  ],
+);

@@ -1,0 +1,58 @@
+import { sql } from 'drizzle-orm';
+import type { Db } from '#libs/db/database';
+import { cancelMarkedDeliveries } from '#libs/deliveries/cancellation';
+import { BROADCAST_LANES, BROADCAST_QUEUE } from '#libs/events/broadcasts';
+import { markRouted } from '#libs/events/secrets';
+import { enqueue } from '#libs/queue/backlog';
+import type { Batch, WorkHandler } from '#libs/queue/handler';
+import type { Context } from '#libs/service/service';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { advanceBroadcast } from './fan-out.js';
+
+/** After this long a broadcast goes to the back of the line, so that a small one never waits for a large one. */
+const TURN_MS = 500;
+const BROADCASTS_PER_JOB = 20;
+
+/**
+ * Once an event counts as routed, every delivery that ends looks through the others to see if it was the last.
+ * That is too slow for a large one, so its secrets are released only when nothing is about to be sent.
+ */
+async function releaseSecrets(db: Db, eventId: number): Promise<boolean> {
+  const busy = await db.query(sql`
+    select from deliveries where event_id = ${eventId} and state in ('scheduled', 'queued', 'sending', 'retrying')
+      and exists (select from event_secrets where event_id = ${eventId}) limit 1`);
+  if (busy.length === 0) await markRouted(db, [eventId]);
+  return busy.length === 0;
+}
+
+export function broadcastQueue({ db, clock, settings }: Context): WorkHandler {
+  const catalogue = new WorkflowCatalogue();
+
+  /** Tells whether there is more to do. It leaves the urgent connections to ordinary events, whatever its priority. */
+  async function takeTurn({ lane, stopping }: Batch, eventId: number, endsAt: number): Promise<boolean> {
+    if (lane === BROADCAST_LANES.secrets) return !(await releaseSecrets(db, eventId));
+    if (lane === BROADCAST_LANES.cancel) return (await cancelMarkedDeliveries(db, [eventId], stopping)).more;
+    while (await advanceBroadcast(db, catalogue, eventId, new Date(clock.now())))
+      if (stopping.aborted || performance.now() > endsAt) return true;
+    return false;
+  }
+
+  async function process(batch: Batch): Promise<void> {
+    const { queue, lane, priority } = batch;
+    const endsAt = performance.now() + TURN_MS;
+    const waiting = [...batch.itemIds];
+    const unfinished: number[] = [];
+    for (const id of batch.itemIds) {
+      waiting.shift();
+      if (await takeTurn(batch, id, endsAt)) unfinished.push(id);
+      if (batch.stopping.aborted || performance.now() > endsAt) break;
+    }
+    const dueAt = lane === BROADCAST_LANES.secrets ? clock.now() + settings.pollMs * 2 : undefined;
+    await db.transaction(async (tx) => {
+      await batch.finish(tx, waiting.map((id) => ({ id })));
+      await enqueue(tx, unfinished.map((id) => ({ queue, lane, priority, id, dueAt })));
+    });
+  }
+
+  return { queue: BROADCAST_QUEUE, concurrency: 2, jobSize: () => BROADCASTS_PER_JOB, process };
+}

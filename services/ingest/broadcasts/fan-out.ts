@@ -1,0 +1,93 @@
+import { eq } from 'drizzle-orm';
+import type { Db } from '#libs/db/database';
+import { broadcasts } from '#libs/db/schema/broadcasts';
+import { insertDeliveries } from '#libs/deliveries/new-deliveries';
+import { planDeliveries, type Routing } from '#libs/deliveries/planning';
+import { loadTargets } from '#libs/deliveries/targets';
+import { broadcastWork } from '#libs/events/broadcasts';
+import { enqueue } from '#libs/queue/backlog';
+import { only } from '#libs/runtime/collections';
+import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { loadEvents, needDevices, type Note, noteOn, routingOf, routingsOf, type StoredEvent, writeNotes } from '../matching.js';
+import { countMembers, membersAfter } from './members.js';
+
+/** Small enough that a page holds up neither a cancellation nor the event loop for long. */
+const DELIVERIES_PER_PAGE = 2000;
+
+type Broadcast = typeof broadcasts.$inferSelect;
+type Progress = Partial<Broadcast>;
+
+export async function lockBroadcast(tx: Db, eventId: number): Promise<Broadcast | undefined> {
+  return (await tx.orm.select().from(broadcasts).where(eq(broadcasts.eventId, eventId)).for('no key update'))[0];
+}
+
+/** Chooses the workflows, whose versions then stay, and counts the audience. */
+async function begin(tx: Db, catalogue: WorkflowCatalogue, { audience }: Broadcast, event: StoredEvent, now: Date): Promise<Progress> {
+  const notes: Note[] = [];
+  const routings = routingsOf(event, await catalogue.current(tx), notes);
+  await writeNotes(tx, notes);
+  if (routings.length === 0) return { ending: event.cancelledFor ? 'cancelled' : 'done', total: 0 };
+  return {
+    startedAt: now,
+    workflows: Object.fromEntries(routings.map(({ workflow }) => [workflow.key, workflow.version])),
+    total: await countMembers(tx, audience, now),
+  };
+}
+
+async function makePage(tx: Db, catalogue: WorkflowCatalogue, broadcast: Broadcast, event: StoredEvent, now: Date): Promise<Progress> {
+  const { audience, cursor, startedAt, workflows } = broadcast;
+  const routings: Routing[] = [];
+  for (const [key, version] of Object.entries(workflows ?? {}))
+    if (!event.cancelledFor?.includes(key)) routings.push(routingOf(event, await catalogue.version(tx, key, version)));
+  if (routings.length === 0) return { ending: 'cancelled' };
+
+  const steps = routings.reduce((sum, { workflow }) => sum + workflow.steps.size, 0);
+  const pageSize = Math.ceil(DELIVERIES_PER_PAGE / steps);
+  const members = await membersAfter(tx, audience, startedAt ?? now, cursor ?? '', pageSize);
+  const targets = (await loadTargets(tx, [members], needDevices(routings)))(members);
+  const notes: Note[] = [];
+  const planned = routings.flatMap((routing) => {
+    const deliveries = planDeliveries(routing, targets, now.getTime());
+    // What goes once for the event, such as a post to a group robot, went with the first page.
+    if (cursor !== null) return deliveries.filter(({ userId }) => userId !== undefined);
+    if (deliveries.length === 0) notes.push(noteOn(routing, 'no_recipients'));
+    return deliveries;
+  });
+  await insertDeliveries(tx, planned);
+  await writeNotes(tx, notes);
+
+  const reached = broadcast.reached + members.length;
+  return members.length < pageSize
+    ? { reached, total: reached, ending: 'done' }
+    : { reached, total: Math.max(reached, broadcast.total ?? 0), cursor: members.at(-1) };
+}
+
+async function nextProgress(tx: Db, catalogue: WorkflowCatalogue, broadcast: Broadcast, event: StoredEvent, now: Date): Promise<Progress> {
+  if (event.expiresAt !== null && event.expiresAt <= now.getTime()) return { ending: 'expired' };
+  if (event.paused) return { parked: true };
+  return (broadcast.startedAt ? makePage : begin)(tx, catalogue, broadcast, event, now);
+}
+
+/**
+ * Takes a broadcast one page further, and tells whether there is more to do now. The cursor commits with the
+ * page's deliveries under the row's lock, so nobody is missed or reached twice, whoever else runs it or dies.
+ */
+export function advanceBroadcast(db: Db, catalogue: WorkflowCatalogue, eventId: number, now: Date): Promise<boolean> {
+  return db.transaction(
+    async (tx) => {
+      const broadcast = await lockBroadcast(tx, eventId);
+      if (!broadcast || broadcast.endedAt) return false;
+      // Read under the lock, which a pause and a cancellation also take before they answer.
+      const event = only(await loadEvents(tx, [eventId]));
+      const progress = await nextProgress(tx, catalogue, broadcast, event, now);
+      await tx.orm
+        .update(broadcasts)
+        .set(progress.ending ? { ...progress, endedAt: now, cursor: null } : progress)
+        .where(eq(broadcasts.eventId, eventId));
+      if (progress.ending && event.hasSecrets) await enqueue(tx, [broadcastWork('secrets', eventId, broadcast.priority)]);
+      return !progress.ending && !progress.parked;
+    },
+    // A crash that loses this commit loses the cursor with the rows, and whatever was recorded after them.
+    { durable: false },
+  );
+}

@@ -1,0 +1,36 @@
+import { sql } from 'drizzle-orm';
+import type { Audience } from '#libs/contracts/audiences';
+import type { AudienceSize } from '#libs/contracts/broadcasts';
+import type { Db } from '#libs/db/database';
+import { only } from '#libs/runtime/collections';
+import { audienceFilter } from '#libs/users/audience';
+
+export async function countMembers(db: Db, audience: Audience, asOf: Date): Promise<number> {
+  return only(
+    await db.query<{ count: number }>(sql`select count(*) from users u where (${audienceFilter(audience, asOf)})`),
+  ).count;
+}
+
+export async function sizeUpAudience(db: Db, audience: Audience, asOf: Date): Promise<AudienceSize> {
+  const { count, ...reachable } = only(
+    await db.query<{ count: number } & AudienceSize['reachable']>(sql`
+      select count(*), count(u.email) as email, count(u.phone) as sms, count(d.user_id) as push, count(u.wecom_id) as wecom
+      from users u left join (select distinct user_id from devices) d on d.user_id = u.id
+      where (${audienceFilter(audience, asOf)})`),
+  );
+  return { count, reachable };
+}
+
+/** The next members in id order. */
+export async function membersAfter(tx: Db, audience: Audience, asOf: Date, cursor: string, limit: number): Promise<string[]> {
+  // After a large import the statistics are stale, and the planner would sort the whole table for every page.
+  await tx.query(sql`set local enable_sort = off`);
+  const { ids } = only(
+    await tx.query<{ ids: string[] }>(sql`
+      select to_json(array(
+        select u.id from users u where u.id > ${cursor} and (${audienceFilter(audience, asOf)})
+        order by u.id limit ${limit})) as ids`),
+  );
+  await tx.query(sql`set local enable_sort to default`);
+  return ids;
+}

@@ -1,0 +1,34 @@
+import { eq, sql } from 'drizzle-orm';
+import { eventIds } from '#libs/contracts/events';
+import { notFound, Problem } from '#libs/contracts/problem';
+import type { Db } from '#libs/db/database';
+import { broadcasts } from '#libs/db/schema/broadcasts';
+import { broadcastWork } from '#libs/events/broadcasts';
+import { enqueue } from '#libs/queue/backlog';
+import { lockBroadcast } from './fan-out.js';
+
+async function setPaused(tx: Db, id: number, paused: boolean): Promise<void> {
+  const [event] = await tx.query<{ cancelled: boolean }>(sql`
+    update events set paused_at = ${paused ? sql`coalesce(paused_at, now())` : null} where id = ${id}
+    returning cancelled_at is not null as cancelled`);
+  if (!event) throw notFound('event', eventIds.format(id));
+  if (event.cancelled) throw new Problem(409, 'cancelled', `${eventIds.format(id)} was cancelled, which is final.`);
+}
+
+/** Returns once a page that is being made has committed, so the fan-out's progress then stands still. */
+export function pauseEvent(db: Db, id: number): Promise<void> {
+  return db.transaction(async (tx) => {
+    await setPaused(tx, id, true);
+    await lockBroadcast(tx, id);
+  });
+}
+
+export async function resumeEvent(db: Db, id: number): Promise<void> {
+  await db.transaction(async (tx) => {
+    await setPaused(tx, id, false);
+    const broadcast = await lockBroadcast(tx, id);
+    if (!broadcast?.parked) return;
+    await tx.orm.update(broadcasts).set({ parked: false }).where(eq(broadcasts.eventId, id));
+    await enqueue(tx, [broadcastWork('fanOut', id, broadcast.priority)]);
+  });
+}

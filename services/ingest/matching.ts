@@ -1,0 +1,76 @@
+import { sql } from 'drizzle-orm';
+import type { EventPayload, Recipient } from '#libs/contracts/events';
+import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
+import type { routingNotes } from '#libs/db/schema/events';
+import { refusalBy, type Routing } from '#libs/deliveries/planning';
+import { factsOf } from '#libs/events/event-facts';
+import type { CurrentWorkflows, Workflow } from '#libs/workflows/catalogue';
+
+export type Note = typeof routingNotes.$inferInsert;
+
+export interface StoredEvent {
+  id: number;
+  type: string;
+  source: string;
+  createdAt: number;
+  expiresAt: number | null;
+  cancelled: boolean;
+  cancelledFor: string[] | null;
+  paused: boolean;
+  hasSecrets: boolean;
+  recipients: Recipient[] | null;
+  payload: EventPayload;
+}
+
+export const loadEvents = (tx: Db, ids: number[]) =>
+  tx.query<StoredEvent>(sql`
+    select id, type, source, recipients, payload, has_secrets as "hasSecrets", cancelled_at is not null as cancelled,
+      cancelled_for as "cancelledFor", paused_at is not null as paused,
+      ${epochMs(sql`created_at`)} as "createdAt", ${epochMs(sql`expires_at`)} as "expiresAt"
+    from events where id = any(${bigints(ids)}) order by id`);
+
+export async function writeNotes(tx: Db, notes: Note[]): Promise<void> {
+  if (notes.length === 0) return;
+  await tx.query(sql`
+    insert into routing_notes (event_id, workflow, version, outcome, detail)
+    select * from json_to_recordset(${jsonRows(notes)}) as given("eventId" bigint, workflow text, version int, outcome text, detail text)
+    on conflict do nothing`);
+}
+
+export const noteOn = ({ eventId, workflow }: Routing, outcome: Note['outcome'], detail?: string): Note => ({
+  eventId,
+  workflow: workflow.key,
+  version: workflow.version,
+  outcome,
+  detail,
+});
+
+export const routingOf = (stored: StoredEvent, workflow: Workflow): Routing => ({
+  eventId: stored.id,
+  event: factsOf(stored.id, stored),
+  expiresAt: stored.expiresAt ?? undefined,
+  workflow,
+});
+
+/** The workflows that take an event. Why any other does not goes into `notes`. */
+export function routingsOf(stored: StoredEvent, workflows: CurrentWorkflows, notes: Note[]): Routing[] {
+  const handlers = stored.cancelled ? [] : workflows.handling(stored.type);
+  if (handlers.length === 0)
+    notes.push({ eventId: stored.id, workflow: '', outcome: stored.cancelled ? 'cancelled' : 'no_workflow' });
+  const routings: Routing[] = [];
+  for (const workflow of handlers) {
+    const routing = routingOf(stored, workflow);
+    const { when } = workflow.definition;
+    // A condition that looks at the user is judged for each recipient instead.
+    const refusal =
+      when !== undefined && !/(?<![.\w])user\b/.test(when) ? refusalBy(when, routing.event, undefined) : undefined;
+    if (stored.cancelledFor?.includes(workflow.key)) notes.push(noteOn(routing, 'cancelled'));
+    else if (refusal)
+      notes.push(noteOn(routing, refusal.reason === 'condition_false' ? 'condition_false' : 'error', refusal.detail));
+    else routings.push(routing);
+  }
+  return routings;
+}
+
+export const needDevices = (routings: Routing[]) =>
+  routings.some(({ workflow }) => workflow.definition.steps.some(({ channel }) => channel === 'push'));
