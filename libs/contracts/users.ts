@@ -1,5 +1,6 @@
-import { parsePhoneNumberFromString } from 'libphonenumber-js';
 import { z } from 'zod';
+import { importReport, UPLOAD_TYPES, uploadQuery } from './imports.js';
+import { phoneRegion, readPhone } from './phones.js';
 import {
   externalId,
   idParams,
@@ -17,15 +18,15 @@ import { defineRoute } from './route.js';
 const MAILBOX = /^[^\s\p{Cc}@,;:<>()[\]\\"]+@[^\s\p{Cc}@,;:<>()[\]\\"]+$/u;
 export const emailAddress = z.string().trim().max(254).regex(MAILBOX, 'must be one email address');
 
-export const phoneNumber = z
-  .string()
-  .max(64)
-  .transform((text, context) => {
-    const number = parsePhoneNumberFromString(text);
-    if (number?.isPossible()) return number.number as string;
-    context.addIssue('must be a phone number with its country code, such as +14155550123');
-    return z.NEVER;
-  });
+const typedPhone = z.string().max(64);
+
+/** A number with its country code, in E.164 form. */
+export const phoneNumber = typedPhone.transform((text, context) => {
+  const { number } = readPhone(text);
+  if (number) return number;
+  context.addIssue('must be a phone number with its country code, such as +14155550123');
+  return z.NEVER;
+});
 
 export const locale = z
   .string()
@@ -52,6 +53,7 @@ export type Profile = z.output<z.ZodObject<typeof profileFields>>;
 
 export const userPatch = z.strictObject({
   ...profileFields,
+  phone: typedPhone.nullish().describe('As people type it. Without a country code it is read in the configured default region.'),
   createdAt: instant.optional(),
   lastActiveAt: instant.nullish(),
 });
@@ -74,6 +76,13 @@ export const userView = z
   .meta({ id: 'User' });
 export type UserView = z.infer<typeof userView>;
 
+export const userImportQuery = uploadQuery.extend({
+  region: phoneRegion.optional().describe('For phone numbers with no country code, in place of the configured one.'),
+  timezone: timeZone.default('UTC').describe('For times with no offset.'),
+  emptyCells: z.enum(['keep', 'clear']).default('keep').describe('What an empty CSV cell does to the stored value.'),
+});
+export type UserImportQuery = z.output<typeof userImportQuery>;
+
 const directory = { service: 'directory', access: ['users'] } as const;
 const lookUp = { service: 'directory', access: ['users', 'operate'], method: 'GET' } as const;
 
@@ -85,6 +94,15 @@ export const userRoutes = {
     summary: 'Create or change many users',
     batch: { field: 'users', entry: userPatch.extend({ id: externalId }) },
     response: userView,
+  }),
+  importUsers: defineRoute({
+    ...directory,
+    method: 'POST',
+    path: '/v1/users/import',
+    summary: 'Create or change users from a CSV or NDJSON file of any size',
+    query: userImportQuery,
+    reads: UPLOAD_TYPES,
+    response: importReport,
   }),
   putUser: defineRoute({
     ...directory,
@@ -106,7 +124,7 @@ export const userRoutes = {
     ...lookUp,
     path: '/v1/users',
     summary: 'List users in id order',
-    query: z.strictObject({ ...pageQuery, email: shortText.optional(), phone: phoneNumber.optional() }),
+    query: z.strictObject({ ...pageQuery, email: shortText.optional(), phone: typedPhone.optional() }),
     response: pageOf(userView),
   }),
 };

@@ -76,11 +76,12 @@ async function stopFanOuts(tx: Db, eventIds: number[]): Promise<number[]> {
     select event_id as id from broadcasts where event_id = any(${bigints(eventIds)}) order by event_id for no key update`);
   const ids = rows.map(({ id }) => id);
   if (ids.length === 0) return [];
-  await tx.query(sql`
+  const ended = await tx.query<{ id: number; hasSecrets: boolean }>(sql`
     update broadcasts b set ended_at = now(), ending = 'cancelled', cursor = null from events e
     where b.event_id = any(${bigints(ids)}) and e.id = b.event_id and b.ended_at is null
-      and (e.cancelled_at is not null or b.workflows - e.cancelled_for = '{}')`);
-  await enqueue(tx, ids.flatMap((id) => [broadcastWork('cancel', id, NORMAL), broadcastWork('secrets', id, NORMAL)]));
+      and (e.cancelled_at is not null or b.workflows - e.cancelled_for = '{}')
+    returning e.id, e.has_secrets as "hasSecrets"`);
+  await enqueue(tx, [...ids.map((id) => broadcastWork('cancel', id, NORMAL)), ...ended.flatMap(({ id, hasSecrets }) => (hasSecrets ? broadcastWork('secrets', id, NORMAL) : []))]);
   return ids;
 }
 

@@ -1,5 +1,4 @@
 import { and, asc, eq, gt, sql } from 'drizzle-orm';
-import type { JsonObject } from '#libs/contracts/primitives';
 import type { UserPatch, UserView } from '#libs/contracts/users';
 import { type Db, jsonRows, texts } from '#libs/db/database';
 import { given, type PageRequest, textCursor, toPage } from '#libs/db/paging';
@@ -31,43 +30,77 @@ export async function ensureUsers(db: Db, ids: string[]): Promise<void> {
   );
 }
 
-function patched(user: User, { attributes, ...fields }: UserPatch, now: Date): User {
-  const changes = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
-  const merged: JsonObject = attributes === null ? {} : mergePatch(user.attributes, attributes ?? {});
-  return { ...user, ...changes, attributes: merged, updatedAt: now };
+export type UserChange = UserPatch & { id: string };
+
+export function patched(user: User, patch: UserPatch, now: Date): User {
+  const kept = <Value>(given: Value | undefined, stored: Value) => (given === undefined ? stored : given);
+  const { attributes } = patch;
+  return {
+    ...user,
+    name: kept(patch.name, user.name),
+    email: kept(patch.email, user.email),
+    phone: kept(patch.phone, user.phone),
+    wecomId: kept(patch.wecomId, user.wecomId),
+    locale: kept(patch.locale, user.locale),
+    timezone: kept(patch.timezone, user.timezone),
+    attributes: attributes === null ? {} : mergePatch(user.attributes, attributes ?? {}),
+    createdAt: kept(patch.createdAt, user.createdAt),
+    lastActiveAt: kept(patch.lastActiveAt, user.lastActiveAt),
+    updatedAt: now,
+  };
+}
+
+/** Locks the users until the transaction ends. Any that is missing, or is erased meanwhile, is created. */
+export async function lockUsers(tx: Db, ids: string[]): Promise<Map<string, User>> {
+  const locked = new Map<string, User>();
+  for (let missing = distinct(ids); missing.length > 0; ) {
+    const rows = await tx.orm
+      .select()
+      .from(users)
+      .where(sql`id = any(${texts(missing)})`)
+      .orderBy(users.id)
+      .for('no key update');
+    for (const user of rows) locked.set(user.id, user);
+    missing = missing.filter((id) => !locked.has(id));
+    await ensureUsers(tx, missing);
+  }
+  return locked;
+}
+
+/** Users as the rows of `n`, under the names that they have in code. */
+export const userRows = (rows: readonly object[]) => sql`
+  json_to_recordset(${jsonRows(rows)}) as n(id text, name text, email text, phone text, "wecomId" text, locale text,
+    timezone text, attributes jsonb, "createdAt" timestamptz, "updatedAt" timestamptz, "lastActiveAt" timestamptz,
+    "importRun" int, "importLine" int)`;
+
+/** Writes users that `lockUsers` gave as `before`. */
+export async function storeUsers(tx: Db, before: Map<string, User>, after: User[]): Promise<void> {
+  if (after.length === 0) return;
+  await tx.query(sql`
+    update users u set name = n.name, email = n.email, phone = n.phone, wecom_id = n."wecomId", locale = n.locale,
+      timezone = n.timezone, attributes = n.attributes, created_at = n."createdAt", updated_at = n."updatedAt",
+      last_active_at = n."lastActiveAt", import_run = n."importRun", import_line = n."importLine"
+    from ${userRows(after)}
+    where u.id = n.id and u.id = any(${texts(after.map(({ id }) => id))})`);
+  const rezoned = after.filter(({ id, timezone }) => before.get(id)?.timezone !== timezone);
+  await afterUsersChanged(tx, { rezoned: rezoned.map(({ id }) => id) });
 }
 
 /** Applies the patches in order, and gives the user as each of them left it. */
-export function patchUsers(db: Db, patches: (UserPatch & { id: string })[], now: Date): Promise<User[]> {
+export function patchUsers(db: Db, patches: UserChange[], now: Date): Promise<User[]> {
   const ids = patches.map(({ id }) => id);
   return db.transaction(async (tx) => {
     await ensureUsers(tx, ids);
-    const stored = await tx.orm
-      .select()
-      .from(users)
-      .where(sql`id = any(${texts(ids)})`)
-      .orderBy(users.id)
-      .for('no key update');
-    const latest = new Map(stored.map((user) => [user.id, user]));
-    const results = patches.map((patch) => {
+    const stored = await lockUsers(tx, ids);
+    const latest = new Map(stored);
+    const results = patches.flatMap((patch) => {
       const user = latest.get(patch.id);
-      if (!user) throw new Error('A user was erased while being saved.');
+      if (!user) return [];
       const changed = patched(user, patch, now);
       latest.set(patch.id, changed);
       return changed;
     });
-    await tx.query(sql`
-      update users u set name = n.name, email = n.email, phone = n.phone, wecom_id = n."wecomId", locale = n.locale,
-        timezone = n.timezone, attributes = n.attributes, created_at = n."createdAt", updated_at = n."updatedAt",
-        last_active_at = n."lastActiveAt"
-      from json_to_recordset(${jsonRows([...latest.values()])}) as n(id text, name text, email text, phone text,
-        "wecomId" text, locale text, timezone text, attributes jsonb, "createdAt" timestamptz, "updatedAt" timestamptz,
-        "lastActiveAt" timestamptz)
-      where u.id = n.id and u.id = any(${texts(ids)})`);
-    const rezoned = stored
-      .filter(({ id, timezone }) => latest.get(id)?.timezone !== timezone)
-      .map(({ id }) => id);
-    await afterUsersChanged(tx, { rezoned });
+    await storeUsers(tx, stored, [...latest.values()]);
     return results;
   });
 }

@@ -1,18 +1,36 @@
+import { readPhone } from '#libs/contracts/phones';
+import { invalidField, Problem } from '#libs/contracts/problem';
 import { userRoutes } from '#libs/contracts/users';
 import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
 import { only } from '#libs/runtime/collections';
 import type { Context } from '#libs/service/service';
-import { findUser, listUsers, patchUsers, userViewOf } from '#libs/users/users';
+import { findUser, listUsers, patchUsers, type UserChange, userViewOf } from '#libs/users/users';
 
-export function userHandlers({ db, clock }: Context): Handler[] {
-  const save = async (patches: Parameters<typeof patchUsers>[1]) =>
-    (await patchUsers(db, patches, new Date(clock.now()))).map(userViewOf);
+function orThrow<Value>(value: Value | Problem): Value {
+  if (value instanceof Problem) throw value;
+  return value;
+}
+
+export function userHandlers({ db, clock, settings }: Context): Handler[] {
+  function withPhoneRead<Fields extends { phone?: string | null }>(fields: Fields): Fields | Problem {
+    if (typeof fields.phone !== 'string') return fields;
+    const { number, cause } = readPhone(fields.phone, settings.config.users.defaultRegion);
+    return number === undefined ? invalidField('phone', cause) : { ...fields, phone: number };
+  }
+
+  async function save(changes: UserChange[]) {
+    const read = changes.map(withPhoneRead);
+    const valid = read.filter((change): change is UserChange => !(change instanceof Problem));
+    const saved = await patchUsers(db, valid, new Date(clock.now()));
+    return read.map((change) => (change instanceof Problem ? change : userViewOf(only(saved.splice(0, 1)))));
+  }
+
   return [
     handleBatch(userRoutes.putUsers, save),
-    handle(userRoutes.putUser, async ({ params, body }) => only(await save([{ ...body, id: params.id }]))),
+    handle(userRoutes.putUser, async ({ params, body }) => orThrow(only(await save([{ ...body, id: params.id }])))),
     handle(userRoutes.getUser, async ({ params: { id } }) =>
       userViewOf(found(await findUser(db, id), 'user', id)),
     ),
-    handle(userRoutes.listUsers, ({ query }) => listUsers(db, query)),
+    handle(userRoutes.listUsers, ({ query }) => listUsers(db, orThrow(withPhoneRead(query)))),
   ];
 }

@@ -2,15 +2,20 @@ import type { Request } from 'express';
 import { eventInput, eventRoutes } from '#libs/contracts/events';
 import { MAX_BATCH_BYTES, MAX_EVENT_BYTES, shortText } from '#libs/contracts/primitives';
 import { invalidField, Problem } from '#libs/contracts/problem';
+import type { Scope } from '#libs/contracts/route';
 import { validate } from '#libs/contracts/validation';
+import { missingAttachments } from '#libs/events/attachments';
+import type { Caller } from '#libs/http/authenticator';
 import { parseJson, readBytes, validated, validateEach } from '#libs/http/body';
-import { answerEach, handle, handleBatch, type Handler } from '#libs/http/handler';
+import { answerEach, type Call, handle, handleBatch, type Handler } from '#libs/http/handler';
 import { only } from '#libs/runtime/collections';
 import type { Context } from '#libs/service/service';
 import { cloudEvent, cloudEventMode, fromBinaryMode, withDecodedData } from './cloud-events.js';
 import { Intake, type Publication } from './intake.js';
 
 const KEY_HEADER = 'Idempotency-Key';
+
+type Sender = Pick<Call, 'caller' | 'traceId'>;
 
 function headerKey(request: Request): string | undefined {
   const header = request.get(KEY_HEADER);
@@ -30,13 +35,38 @@ function withHeaderKey(event: Publication, request: Request): Publication {
 
 const sizeOf = (request: Request) => (Buffer.isBuffer(request.body) ? request.body.length : 0);
 
+const holds = ({ key }: Caller, scope: Scope) => key?.scopes.includes(scope) || key?.scopes.includes('admin');
+
+function refusalOf({ audience, attachments }: Publication, caller: Caller, missing: string[]): Problem | undefined {
+  const [scope, purpose] = audience ? (['broadcast', 'to an audience'] as const) : (['publish', 'without an audience'] as const);
+  if (!holds(caller, scope)) return new Problem(403, 'forbidden', `An event ${purpose} needs a key with the scope ${scope}.`);
+  const unknown = attachments?.findIndex((id) => missing.includes(id)) ?? -1;
+  return unknown < 0 ? undefined : invalidField(`attachments.${unknown}`, 'is not the id of an upload; POST /v1/attachments gives one');
+}
+
 export function publishingHandlers(context: Context): Handler[] {
   const intake = new Intake(context);
+
+  async function screenAndAccept(events: Publication[], { caller, traceId }: Sender, bytes: number) {
+    const missing = await missingAttachments(context.db, events.flatMap(({ attachments }) => attachments ?? []));
+    const refusals = events.map((event) => refusalOf(event, caller, missing));
+    const allowed = events.filter((_, index) => !refusals[index]);
+    const receipts = allowed.length > 0 ? await intake.accept(allowed, traceId, bytes) : [];
+    return refusals.map((refusal) => refusal ?? only(receipts.splice(0, 1)));
+  }
+
+  /** Plain events from a key that may publish have nothing more to be checked. */
+  const acceptFrom = (sender: Sender, events: Publication[], bytes: number) =>
+    holds(sender.caller, 'publish') && events.every(({ audience, attachments }) => !audience && !attachments?.length)
+      ? intake.accept(events, sender.traceId, bytes)
+      : screenAndAccept(events, sender, bytes);
+
   return [
-    handle(eventRoutes.publishEvent, async ({ request, response, traceId }) => {
+    handle(eventRoutes.publishEvent, async (call) => {
+      const { request, response } = call;
       const mode = cloudEventMode(request.headers);
       const bytes = await readBytes(request, response, mode === 'batch' ? MAX_BATCH_BYTES : MAX_EVENT_BYTES);
-      const accept = (events: Publication[]) => intake.accept(events, traceId, bytes.length);
+      const accept = (events: Publication[]) => acceptFrom(call, events, bytes.length);
       const body = mode === 'binary' ? fromBinaryMode(request.headers, bytes) : parseJson(bytes);
       if (mode === 'batch') {
         if (!Array.isArray(body)) throw invalidField('body', 'must be a list of CloudEvents');
@@ -50,10 +80,10 @@ export function publishingHandlers(context: Context): Handler[] {
       if (receipt instanceof Problem) throw receipt;
       return receipt;
     }),
-    handleBatch(eventRoutes.publishEvents, (events, { request, traceId }) => {
-      if (headerKey(request) !== undefined)
+    handleBatch(eventRoutes.publishEvents, (events, call) => {
+      if (headerKey(call.request) !== undefined)
         throw invalidField(KEY_HEADER, 'names one event; in a batch, give each its own idempotencyKey');
-      return intake.accept(events, traceId, sizeOf(request));
+      return acceptFrom(call, events, sizeOf(call.request));
     }),
   ];
 }

@@ -1,3 +1,23 @@
+import { userRoutes } from '#libs/contracts/users';
+import { handle } from '#libs/http/handler';
+import { importRows, readUpload, uploadFormat } from '#libs/http/upload';
 import type { StartService } from '#libs/service/service';
+import { UserImport } from '#libs/users/user-import';
+import { USER_COLUMNS } from './user-columns.js';
+import { changeOf } from './user-rows.js';
 
-export const startRecords: StartService = () => ({});
+const IMPORT_BATCH_ROWS = 2000;
+
+export const startRecords: StartService = ({ db, clock, settings }) => ({
+  handlers: [
+    handle(userRoutes.importUsers, ({ request, query }) => {
+      const region = query.region ?? settings.config.users.defaultRegion;
+      const options = { ...query, region, format: uploadFormat(request) };
+      const run = new UserImport(db);
+      return importRows(readUpload(request, USER_COLUMNS, query, IMPORT_BATCH_ROWS), {
+        parse: (row) => changeOf(row, options),
+        write: (entries) => run.write(entries, new Date(clock.now())),
+      });
+    }),
+  ],
+});

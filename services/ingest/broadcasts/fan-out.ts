@@ -7,9 +7,10 @@ import { loadTargets } from '#libs/deliveries/targets';
 import { broadcastWork } from '#libs/events/broadcasts';
 import { enqueue } from '#libs/queue/backlog';
 import { only } from '#libs/runtime/collections';
+import { countAudience } from '#libs/users/audience';
 import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { loadEvents, needDevices, type Note, noteOn, routingOf, routingsOf, type StoredEvent, writeNotes } from '../matching.js';
-import { countMembers, membersAfter } from './members.js';
+import { membersAfter } from './members.js';
 
 /** Small enough that a page holds up neither a cancellation nor the event loop for long. */
 const DELIVERIES_PER_PAGE = 2000;
@@ -30,7 +31,7 @@ async function begin(tx: Db, catalogue: WorkflowCatalogue, { audience }: Broadca
   return {
     startedAt: now,
     workflows: Object.fromEntries(routings.map(({ workflow }) => [workflow.key, workflow.version])),
-    total: await countMembers(tx, audience, now),
+    total: await countAudience(tx, audience, now),
   };
 }
 

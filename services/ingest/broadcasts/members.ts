@@ -5,18 +5,12 @@ import type { Db } from '#libs/db/database';
 import { only } from '#libs/runtime/collections';
 import { audienceFilter } from '#libs/users/audience';
 
-export async function countMembers(db: Db, audience: Audience, asOf: Date): Promise<number> {
-  return only(
-    await db.query<{ count: number }>(sql`select count(*) from users u where (${audienceFilter(audience, asOf)})`),
-  ).count;
-}
-
 export async function sizeUpAudience(db: Db, audience: Audience, asOf: Date): Promise<AudienceSize> {
   const { count, ...reachable } = only(
     await db.query<{ count: number } & AudienceSize['reachable']>(sql`
       select count(*), count(u.email) as email, count(u.phone) as sms, count(d.user_id) as push, count(u.wecom_id) as wecom
       from users u left join (select distinct user_id from devices) d on d.user_id = u.id
-      where (${audienceFilter(audience, asOf)})`),
+      where ${audienceFilter(audience, asOf)}`),
   );
   return { count, reachable };
 }
@@ -28,7 +22,7 @@ export async function membersAfter(tx: Db, audience: Audience, asOf: Date, curso
   const { ids } = only(
     await tx.query<{ ids: string[] }>(sql`
       select to_json(array(
-        select u.id from users u where u.id > ${cursor} and (${audienceFilter(audience, asOf)})
+        select u.id from users u where u.id > ${cursor} and ${audienceFilter(audience, asOf)}
         order by u.id limit ${limit})) as ids`),
   );
   await tx.query(sql`set local enable_sort to default`);

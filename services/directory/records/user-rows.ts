@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { readPhone } from '#libs/contracts/phones';
+import { externalId, jsonObject } from '#libs/contracts/primitives';
+import { describeFieldError, Problem } from '#libs/contracts/problem';
+import { profileFields, type UserImportQuery } from '#libs/contracts/users';
+import { fieldErrorsOf, validate } from '#libs/contracts/validation';
+import type { UploadFormat } from '#libs/http/upload';
+import { zoneNamed } from '#libs/schedule/zones';
+import { numberDamage, type Reading, refuse } from '#libs/tabular/cells';
+import { instantOf, readDate, readDateTime } from '#libs/tabular/date-cells';
+import type { Row } from '#libs/tabular/rows';
+import type { UserChange } from '#libs/users/users';
+import type { UserColumn } from './user-columns.js';
+
+const ATTRIBUTE_PREFIX = 'attributes.';
+
+export type RowOptions = UserImportQuery & { format: UploadFormat | undefined };
+
+/** Checks a row whose phone number and times have been read already. */
+const userRow = z.object({
+  id: externalId,
+  ...profileFields,
+  phone: z.string().nullish(),
+  createdAt: z.date({ error: 'must be a time such as 2027-03-01T09:00:00Z' }).nullish(),
+  lastActiveAt: z.date({ error: 'must be a time such as 2027-03-01T09:00:00Z' }).nullish(),
+});
+
+function phoneIn(cell: string, { region }: RowOptions): Reading<string> {
+  const damage = numberDamage(cell);
+  if (damage) return { cause: damage };
+  const { number, cause } = readPhone(cell, region);
+  return number === undefined ? refuse(cell, cause) : { value: number };
+}
+
+/** A date alone is the start of that day. */
+function timeIn(cell: string, { dateOrder, timezone }: RowOptions): Reading<Date> {
+  const inZone = (wall: number) => new Date(zoneNamed(timezone).toInstant(wall));
+  let time: Date;
+  if (cell.includes(':') || cell.includes('：')) {
+    const { value, cause } = readDateTime(cell, dateOrder);
+    if (!value) return { cause };
+    time = instantOf(value) ?? inZone(Number(instantOf({ ...value, offsetMinutes: 0 })));
+  } else {
+    const { value, cause } = readDate(cell, dateOrder);
+    if (value === undefined) return { cause: cause ?? '' };
+    time = inZone(Date.parse(value));
+  }
+  return time.getUTCFullYear() > 9999 ? refuse(cell, 'must be in the years 1900 to 9999') : { value: time };
+}
+
+function objectIn(cell: string): Reading<unknown> {
+  try {
+    const value = validate(jsonObject, JSON.parse(cell));
+    return value instanceof Problem ? { cause: value.message } : { value };
+  } catch {
+    return refuse(cell, 'is not a JSON object');
+  }
+}
+
+function readText(column: UserColumn, cell: string, options: RowOptions): Reading<unknown> {
+  if (column === 'phone') return phoneIn(cell, options);
+  if (column === 'createdAt' || column === 'lastActiveAt') return timeIn(cell, options);
+  if (column === 'attributes') return objectIn(cell);
+  const damage = column === 'id' || column === 'wecomId' ? numberDamage(cell) : undefined;
+  return damage ? { cause: damage } : { value: cell };
+}
+
+/** The change that a row asks for, or why it is refused. */
+export function changeOf({ values, extra }: Row<UserColumn, unknown>, options: RowOptions): UserChange | string {
+  // JSON has null for clearing a value. A spreadsheet's empty cell more often means that nobody filled it in.
+  const blank = options.emptyCells === 'clear' ? null : undefined;
+  const fields: Record<string, unknown> = {};
+  const faults: string[] = [];
+  for (const column of Object.keys(values) as UserColumn[]) {
+    const given = column === 'phone' && Number.isInteger(values.phone) ? String(values.phone) : values[column];
+    if (given === '') fields[column] = blank;
+    else if (typeof given !== 'string') fields[column] = given;
+    else {
+      const { value, cause } = readText(column, given, options);
+      if (cause) faults.push(`${column}: ${cause}`);
+      else fields[column] = value;
+    }
+  }
+  const parsed = userRow.safeParse(fields);
+  if (!parsed.success) faults.push(...fieldErrorsOf(parsed.error).map(describeFieldError));
+  if (!parsed.success || faults.length > 0) return faults.join('; ');
+
+  const change: UserChange = { ...parsed.data, createdAt: parsed.data.createdAt ?? undefined };
+  for (const header in extra) {
+    const value = extra[header] === '' && options.format === 'csv' ? blank : extra[header];
+    const name = header.startsWith(ATTRIBUTE_PREFIX) ? header.slice(ATTRIBUTE_PREFIX.length) : header;
+    if (value !== undefined) (change.attributes ??= {})[name === '__proto__' || name === '' ? header : name] = value;
+  }
+  return change;
+}
