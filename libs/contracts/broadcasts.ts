@@ -14,7 +14,9 @@ export const audienceSize = z.object({
   count: z.int(),
   reachable: z
     .object({ email: z.int(), sms: z.int(), push: z.int(), wecom: z.int() })
-    .describe('How many of them have an address or a device. Opt-outs and suppressions apply later, at sending.'),
+    .describe(
+      'How many of them have an address or a device. Opt-outs and suppressions apply later, at sending.',
+    ),
 });
 export type AudienceSize = z.infer<typeof audienceSize>;
 

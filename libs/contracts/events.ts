@@ -71,9 +71,12 @@ export const eventInput = z
     cancelKey: externalId.nullish(),
   })
   .check(({ value, issues }) => {
-    const refuse = (field: string, message: string) => issues.push({ code: 'custom', path: [field], message, input: value });
-    if (value.sendAt && value.expiresAt && value.sendAt >= value.expiresAt) refuse('expiresAt', 'must be after sendAt');
-    if (value.audience && value.recipients?.length) refuse('audience', 'goes in place of recipients; give one of the two');
+    const refuse = (field: string, message: string) =>
+      issues.push({ code: 'custom', path: [field], message, input: value });
+    if (value.sendAt && value.expiresAt && value.sendAt >= value.expiresAt)
+      refuse('expiresAt', 'must be after sendAt');
+    if (value.audience && value.recipients?.length)
+      refuse('audience', 'goes in place of recipients; give one of the two');
   });
 export type EventInput = z.output<typeof eventInput>;
 
@@ -108,7 +111,10 @@ export const FAN_OUT_STATUSES = ['waiting', 'running', 'paused', 'done', 'cancel
 export const fanOutView = z
   .object({
     status: z.enum(FAN_OUT_STATUSES),
-    total: z.int().nullable().describe('The size of the audience: as counted at the start, and exact once done.'),
+    total: z
+      .int()
+      .nullable()
+      .describe('The size of the audience: as counted at the start, and exact once done.'),
     reached: z.int().describe('Users for whom deliveries have been made.'),
     startedAt: utcInstant.nullable(),
     endedAt: utcInstant.nullable(),
@@ -170,12 +176,15 @@ export const cancelRequest = z
     id: eventIds.schema.optional(),
     cancelKey: externalId.optional(),
     source: shortText.optional(),
-    workflow: shortText.optional().describe('Needs the `operate` scope. Other workflows of the same events go on.'),
+    workflow: shortText
+      .optional()
+      .describe('Needs the `operate` scope. Other workflows of the same events go on.'),
     version: z.int32().min(1).optional(),
     withdraw: z.boolean().default(false).describe('Also takes what was delivered out of inboxes.'),
   })
   .refine(
-    ({ id, cancelKey, workflow }) => [id, cancelKey, workflow].filter((given) => given !== undefined).length === 1,
+    ({ id, cancelKey, workflow }) =>
+      [id, cancelKey, workflow].filter((given) => given !== undefined).length === 1,
     'give one of id, cancelKey and workflow',
   )
   .refine(({ source, cancelKey }) => !source || cancelKey, {
@@ -214,7 +223,11 @@ export const eventRoutes = {
     path: '/v1/events/cancel',
     summary: 'Stop all that is unsent',
     body: cancelRequest,
-    response: z.object({ events: z.int(), deliveries: z.int() }),
+    response: z.object({
+      events: z.int(),
+      deliveries: z.int(),
+      withdrawn: z.int().optional().describe('Inbox items removed or changed, with `withdraw`.'),
+    }),
   }),
   listEvents: defineRoute({
     ...lookUp,

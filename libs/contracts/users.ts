@@ -53,7 +53,9 @@ export type Profile = z.output<z.ZodObject<typeof profileFields>>;
 
 export const userPatch = z.strictObject({
   ...profileFields,
-  phone: typedPhone.nullish().describe('As people type it. Without a country code it is read in the configured default region.'),
+  phone: typedPhone
+    .nullish()
+    .describe('As people type it. Without a country code it is read in the configured default region.'),
   createdAt: instant.optional(),
   lastActiveAt: instant.nullish(),
 });
@@ -77,9 +79,14 @@ export const userView = z
 export type UserView = z.infer<typeof userView>;
 
 export const userImportQuery = uploadQuery.extend({
-  region: phoneRegion.optional().describe('For phone numbers with no country code, in place of the configured one.'),
+  region: phoneRegion
+    .optional()
+    .describe('For phone numbers with no country code, in place of the configured one.'),
   timezone: timeZone.default('UTC').describe('For times with no offset.'),
-  emptyCells: z.enum(['keep', 'clear']).default('keep').describe('What an empty CSV cell does to the stored value.'),
+  emptyCells: z
+    .enum(['keep', 'clear'])
+    .default('keep')
+    .describe('What an empty CSV cell does to the stored value.'),
 });
 export type UserImportQuery = z.output<typeof userImportQuery>;
 

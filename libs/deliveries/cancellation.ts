@@ -35,7 +35,10 @@ export async function cancelDeliveries(db: Db, ids: number[], stopping?: AbortSi
     if (stopping?.aborted) break;
     const applied = await db.transaction(async (tx) => {
       const unsent = await lockDeliveries(tx, sql`d.id = any(${bigints(page)}) and ${UNSENT}`, PAGE);
-      return applyTransitions(tx, unsent.map((delivery) => ({ delivery, state: 'cancelled', reason: 'cancelled' })));
+      return applyTransitions(
+        tx,
+        unsent.map((delivery) => ({ delivery, state: 'cancelled', reason: 'cancelled' })),
+      );
     });
     count += applied.length;
   }
@@ -43,7 +46,11 @@ export async function cancelDeliveries(db: Db, ids: number[], stopping?: AbortSi
 }
 
 /** Brings deliveries into line with the marks on their events, as many as one search finds. */
-export async function cancelMarkedDeliveries(db: Db, eventIds: number[], stopping?: AbortSignal): Promise<{ count: number; more: boolean }> {
+export async function cancelMarkedDeliveries(
+  db: Db,
+  eventIds: number[],
+  stopping?: AbortSignal,
+): Promise<{ count: number; more: boolean }> {
   const { ids } = only(
     await db.query<{ ids: number[] }>(sql`
       select to_json(array(select d.id ${markedAndUnsent(eventIds)} limit ${IDS_PER_SEARCH})) as ids`),
@@ -61,7 +68,9 @@ async function cancelAllMarked(db: Db, eventIds: number[]): Promise<number> {
 
 async function cancelForBroadcasts(db: Db, eventIds: number[]): Promise<number> {
   if (eventIds.length === 0) return 0;
-  const { count } = only(await db.query<{ count: number }>(sql`select count(*) ${markedAndUnsent(eventIds)}`));
+  const { count } = only(
+    await db.query<{ count: number }>(sql`select count(*) ${markedAndUnsent(eventIds)}`),
+  );
   if (count <= MAX_BROADCAST_DELIVERIES_AT_ONCE) await cancelAllMarked(db, eventIds);
   return count;
 }
@@ -81,7 +90,10 @@ async function stopFanOuts(tx: Db, eventIds: number[]): Promise<number[]> {
     where b.event_id = any(${bigints(ids)}) and e.id = b.event_id and b.ended_at is null
       and (e.cancelled_at is not null or b.workflows - e.cancelled_for = '{}')
     returning e.id, e.has_secrets as "hasSecrets"`);
-  await enqueue(tx, [...ids.map((id) => broadcastWork('cancel', id, NORMAL)), ...ended.flatMap(({ id, hasSecrets }) => (hasSecrets ? broadcastWork('secrets', id, NORMAL) : []))]);
+  await enqueue(tx, [
+    ...ids.map((id) => broadcastWork('cancel', id, NORMAL)),
+    ...ended.flatMap(({ id, hasSecrets }) => (hasSecrets ? broadcastWork('secrets', id, NORMAL) : [])),
+  ]);
   return ids;
 }
 
@@ -95,7 +107,10 @@ async function markAndCancel(db: Db, mark: SQL, which: SQL): Promise<Cancelled> 
     const eventIds = marked.map(({ id }) => id);
     return { eventIds, broadcastIds: new Set(await stopFanOuts(tx, eventIds)) };
   });
-  const ordinary = await cancelAllMarked(db, eventIds.filter((id) => !broadcastIds.has(id)));
+  const ordinary = await cancelAllMarked(
+    db,
+    eventIds.filter((id) => !broadcastIds.has(id)),
+  );
   const broadcast = await cancelForBroadcasts(db, [...broadcastIds]);
   await eraseSpentSecrets(db, eventIds);
   return { eventIds, deliveries: ordinary + broadcast };

@@ -10,7 +10,12 @@ export const BROADCAST_QUEUE = 'broadcasts';
 /** Making the next pages of deliveries; cancelling those already made; waiting to erase the secrets. */
 export const BROADCAST_LANES = { fanOut: '', cancel: 'cancel', secrets: 'secrets' } as const;
 
-export const broadcastWork = (job: keyof typeof BROADCAST_LANES, id: number, priority: Rank, dueAt?: number): WorkItem => ({
+export const broadcastWork = (
+  job: keyof typeof BROADCAST_LANES,
+  id: number,
+  priority: Rank,
+  dueAt?: number,
+): WorkItem => ({
   queue: BROADCAST_QUEUE,
   lane: BROADCAST_LANES[job],
   priority,

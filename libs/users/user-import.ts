@@ -62,13 +62,17 @@ export class UserImport {
 
   /** Leaves alone the users that this file has given before, and gives the lines that did. */
   private async changeKnown(tx: Db, entries: Entry[], now: Date): Promise<Map<string, number | null>> {
-    const stored = await lockUsers(tx, entries.map(({ item }) => item.id));
+    const stored = await lockUsers(
+      tx,
+      entries.map(({ item }) => item.id),
+    );
     const earlierLines = new Map<string, number | null>();
     const changed: User[] = [];
     for (const { line, item } of entries) {
       const user = stored.get(item.id);
       if (user?.importRun === this.run) earlierLines.set(item.id, user.importLine);
-      else if (user) changed.push(Object.assign(patched(user, item, now), { importRun: this.run, importLine: line }));
+      else if (user)
+        changed.push(Object.assign(patched(user, item, now), { importRun: this.run, importLine: line }));
     }
     await storeUsers(tx, stored, changed);
     return earlierLines;

@@ -53,7 +53,7 @@ export function patched(user: User, patch: UserPatch, now: Date): User {
 /** Locks the users until the transaction ends. Any that is missing, or is erased meanwhile, is created. */
 export async function lockUsers(tx: Db, ids: string[]): Promise<Map<string, User>> {
   const locked = new Map<string, User>();
-  for (let missing = distinct(ids); missing.length > 0; ) {
+  for (let missing = distinct(ids); missing.length > 0;) {
     const rows = await tx.orm
       .select()
       .from(users)

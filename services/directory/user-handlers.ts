@@ -27,7 +27,9 @@ export function userHandlers({ db, clock, settings }: Context): Handler[] {
 
   return [
     handleBatch(userRoutes.putUsers, save),
-    handle(userRoutes.putUser, async ({ params, body }) => orThrow(only(await save([{ ...body, id: params.id }])))),
+    handle(userRoutes.putUser, async ({ params, body }) =>
+      orThrow(only(await save([{ ...body, id: params.id }]))),
+    ),
     handle(userRoutes.getUser, async ({ params: { id } }) =>
       userViewOf(found(await findUser(db, id), 'user', id)),
     ),

@@ -2,7 +2,13 @@ import { and, count, desc, eq, lt, max, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { broadcastFilter } from '#libs/contracts/broadcasts';
 import { isPending } from '#libs/contracts/deliveries';
-import { type eventFilter, eventIds, type EventReport, type EventView, type FanOutView } from '#libs/contracts/events';
+import {
+  type eventFilter,
+  eventIds,
+  type EventReport,
+  type EventView,
+  type FanOutView,
+} from '#libs/contracts/events';
 import type { Db } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { broadcasts } from '#libs/db/schema/broadcasts';
@@ -28,7 +34,10 @@ function fanOutOf({ event, broadcast }: Row): FanOutView | null {
 }
 
 const selectEvents = (db: Db) =>
-  db.orm.select({ event: events, broadcast: broadcasts }).from(events).leftJoin(broadcasts, eq(broadcasts.eventId, events.id));
+  db.orm
+    .select({ event: events, broadcast: broadcasts })
+    .from(events)
+    .leftJoin(broadcasts, eq(broadcasts.eventId, events.id));
 
 const eventViewOf = ({ event, broadcast }: Row): EventView => ({
   id: eventIds.format(event.id),
@@ -52,7 +61,12 @@ const eventViewOf = ({ event, broadcast }: Row): EventView => ({
   createdAt: event.createdAt.toISOString(),
 });
 
-function statusOf({ event, broadcast }: Row, routed: boolean, pending: number, now: number): EventReport['status'] {
+function statusOf(
+  { event, broadcast }: Row,
+  routed: boolean,
+  pending: number,
+  now: number,
+): EventReport['status'] {
   if (event.cancelledAt) return 'cancelled';
   if ((broadcast ? broadcast.endedAt : routed) && pending === 0) return 'done';
   if (event.pausedAt) return 'paused';
@@ -141,6 +155,9 @@ export async function listBroadcasts(db: Db, query: z.output<typeof broadcastFil
     given(query.status, withFanOutStatus),
     given(query.type, (type) => eq(events.type, type)),
   );
-  const rows = await selectEvents(db).where(filter).orderBy(desc(broadcasts.eventId)).limit(query.limit + 1);
+  const rows = await selectEvents(db)
+    .where(filter)
+    .orderBy(desc(broadcasts.eventId))
+    .limit(query.limit + 1);
   return toPage(rows, query.limit, ({ event }) => event.id, eventViewOf);
 }

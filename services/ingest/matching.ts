@@ -63,10 +63,14 @@ export function routingsOf(stored: StoredEvent, workflows: CurrentWorkflows, not
     const { when } = workflow.definition;
     // A condition that looks at the user is judged for each recipient instead.
     const refusal =
-      when !== undefined && !/(?<![.\w])user\b/.test(when) ? refusalBy(when, routing.event, undefined) : undefined;
+      when !== undefined && !/(?<![.\w])user\b/.test(when)
+        ? refusalBy(when, routing.event, undefined)
+        : undefined;
     if (stored.cancelledFor?.includes(workflow.key)) notes.push(noteOn(routing, 'cancelled'));
     else if (refusal)
-      notes.push(noteOn(routing, refusal.reason === 'condition_false' ? 'condition_false' : 'error', refusal.detail));
+      notes.push(
+        noteOn(routing, refusal.reason === 'condition_false' ? 'condition_false' : 'error', refusal.detail),
+      );
     else routings.push(routing);
   }
   return routings;

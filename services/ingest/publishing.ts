@@ -37,18 +37,30 @@ const sizeOf = (request: Request) => (Buffer.isBuffer(request.body) ? request.bo
 
 const holds = ({ key }: Caller, scope: Scope) => key?.scopes.includes(scope) || key?.scopes.includes('admin');
 
-function refusalOf({ audience, attachments }: Publication, caller: Caller, missing: string[]): Problem | undefined {
-  const [scope, purpose] = audience ? (['broadcast', 'to an audience'] as const) : (['publish', 'without an audience'] as const);
-  if (!holds(caller, scope)) return new Problem(403, 'forbidden', `An event ${purpose} needs a key with the scope ${scope}.`);
+function refusalOf(
+  { audience, attachments }: Publication,
+  caller: Caller,
+  missing: string[],
+): Problem | undefined {
+  const [scope, purpose] = audience
+    ? (['broadcast', 'to an audience'] as const)
+    : (['publish', 'without an audience'] as const);
+  if (!holds(caller, scope))
+    return new Problem(403, 'forbidden', `An event ${purpose} needs a key with the scope ${scope}.`);
   const unknown = attachments?.findIndex((id) => missing.includes(id)) ?? -1;
-  return unknown < 0 ? undefined : invalidField(`attachments.${unknown}`, 'is not the id of an upload; POST /v1/attachments gives one');
+  return unknown < 0
+    ? undefined
+    : invalidField(`attachments.${unknown}`, 'is not the id of an upload; POST /v1/attachments gives one');
 }
 
 export function publishingHandlers(context: Context): Handler[] {
   const intake = new Intake(context);
 
   async function screenAndAccept(events: Publication[], { caller, traceId }: Sender, bytes: number) {
-    const missing = await missingAttachments(context.db, events.flatMap(({ attachments }) => attachments ?? []));
+    const missing = await missingAttachments(
+      context.db,
+      events.flatMap(({ attachments }) => attachments ?? []),
+    );
     const refusals = events.map((event) => refusalOf(event, caller, missing));
     const allowed = events.filter((_, index) => !refusals[index]);
     const receipts = allowed.length > 0 ? await intake.accept(allowed, traceId, bytes) : [];
@@ -57,7 +69,8 @@ export function publishingHandlers(context: Context): Handler[] {
 
   /** Plain events from a key that may publish have nothing more to be checked. */
   const acceptFrom = (sender: Sender, events: Publication[], bytes: number) =>
-    holds(sender.caller, 'publish') && events.every(({ audience, attachments }) => !audience && !attachments?.length)
+    holds(sender.caller, 'publish') &&
+    events.every(({ audience, attachments }) => !audience && !attachments?.length)
       ? intake.accept(events, sender.traceId, bytes)
       : screenAndAccept(events, sender, bytes);
 

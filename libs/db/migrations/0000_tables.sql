@@ -9,6 +9,20 @@ CREATE TABLE "attachments" (
 	"content" "bytea" NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "broadcasts" (
+	"event_id" bigint PRIMARY KEY NOT NULL,
+	"audience" json NOT NULL,
+	"priority" integer NOT NULL,
+	"workflows" jsonb,
+	"cursor" text COLLATE "C",
+	"total" integer,
+	"reached" integer DEFAULT 0 NOT NULL,
+	"parked" boolean DEFAULT false NOT NULL,
+	"started_at" timestamp with time zone,
+	"ended_at" timestamp with time zone,
+	"ending" text COLLATE "C"
+);
+--> statement-breakpoint
 CREATE TABLE "categories" (
 	"key" text COLLATE "C" PRIMARY KEY NOT NULL,
 	"wording" json NOT NULL,
@@ -610,11 +624,13 @@ CREATE TABLE "workflows" (
 	"moved_up_to_event" bigint
 );
 --> statement-breakpoint
+ALTER TABLE "broadcasts" ADD CONSTRAINT "broadcasts_event_id_events_id_fk" FOREIGN KEY ("event_id") REFERENCES "public"."events"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "devices" ADD CONSTRAINT "devices_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "inbox_states" ADD CONSTRAINT "inbox_states_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "user_tokens" ADD CONSTRAINT "user_tokens_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "absences" ADD CONSTRAINT "absences_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "topic_members" ADD CONSTRAINT "topic_members_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "broadcasts_open" ON "broadcasts" USING btree ("event_id") WHERE ended_at is null;--> statement-breakpoint
 CREATE INDEX "chat_blocks_by_peer" ON "chat_blocks" USING btree ("peer_id");--> statement-breakpoint
 CREATE INDEX "chat_lines_by_change" ON "chat_lines" USING btree ("user_id","seq");--> statement-breakpoint
 CREATE INDEX "chat_messages_by_event" ON "chat_messages" USING btree ("event_id");--> statement-breakpoint

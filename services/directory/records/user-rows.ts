@@ -66,13 +66,17 @@ function readText(column: UserColumn, cell: string, options: RowOptions): Readin
 }
 
 /** The change that a row asks for, or why it is refused. */
-export function changeOf({ values, extra }: Row<UserColumn, unknown>, options: RowOptions): UserChange | string {
+export function changeOf(
+  { values, extra }: Row<UserColumn, unknown>,
+  options: RowOptions,
+): UserChange | string {
   // JSON has null for clearing a value. A spreadsheet's empty cell more often means that nobody filled it in.
   const blank = options.emptyCells === 'clear' ? null : undefined;
   const fields: Record<string, unknown> = {};
   const faults: string[] = [];
   for (const column of Object.keys(values) as UserColumn[]) {
-    const given = column === 'phone' && Number.isInteger(values.phone) ? String(values.phone) : values[column];
+    const given =
+      column === 'phone' && Number.isInteger(values.phone) ? String(values.phone) : values[column];
     if (given === '') fields[column] = blank;
     else if (typeof given !== 'string') fields[column] = given;
     else {
@@ -89,7 +93,8 @@ export function changeOf({ values, extra }: Row<UserColumn, unknown>, options: R
   for (const header in extra) {
     const value = extra[header] === '' && options.format === 'csv' ? blank : extra[header];
     const name = header.startsWith(ATTRIBUTE_PREFIX) ? header.slice(ATTRIBUTE_PREFIX.length) : header;
-    if (value !== undefined) (change.attributes ??= {})[name === '__proto__' || name === '' ? header : name] = value;
+    if (value !== undefined)
+      (change.attributes ??= {})[name === '__proto__' || name === '' ? header : name] = value;
   }
   return change;
 }

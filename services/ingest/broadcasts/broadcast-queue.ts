@@ -49,8 +49,14 @@ export function broadcastQueue({ db, clock, settings }: Context): WorkHandler {
     }
     const dueAt = lane === BROADCAST_LANES.secrets ? clock.now() + settings.pollMs * 2 : undefined;
     await db.transaction(async (tx) => {
-      await batch.finish(tx, waiting.map((id) => ({ id })));
-      await enqueue(tx, unfinished.map((id) => ({ queue, lane, priority, id, dueAt })));
+      await batch.finish(
+        tx,
+        waiting.map((id) => ({ id })),
+      );
+      await enqueue(
+        tx,
+        unfinished.map((id) => ({ queue, lane, priority, id, dueAt })),
+      );
     });
   }
 

@@ -9,7 +9,16 @@ import { enqueue } from '#libs/queue/backlog';
 import { only } from '#libs/runtime/collections';
 import { countAudience } from '#libs/users/audience';
 import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
-import { loadEvents, needDevices, type Note, noteOn, routingOf, routingsOf, type StoredEvent, writeNotes } from '../matching.js';
+import {
+  loadEvents,
+  needDevices,
+  type Note,
+  noteOn,
+  routingOf,
+  routingsOf,
+  type StoredEvent,
+  writeNotes,
+} from '../matching.js';
 import { membersAfter } from './members.js';
 
 /** Small enough that a page holds up neither a cancellation nor the event loop for long. */
@@ -19,11 +28,19 @@ type Broadcast = typeof broadcasts.$inferSelect;
 type Progress = Partial<Broadcast>;
 
 export async function lockBroadcast(tx: Db, eventId: number): Promise<Broadcast | undefined> {
-  return (await tx.orm.select().from(broadcasts).where(eq(broadcasts.eventId, eventId)).for('no key update'))[0];
+  return (
+    await tx.orm.select().from(broadcasts).where(eq(broadcasts.eventId, eventId)).for('no key update')
+  )[0];
 }
 
 /** Chooses the workflows, whose versions then stay, and counts the audience. */
-async function begin(tx: Db, catalogue: WorkflowCatalogue, { audience }: Broadcast, event: StoredEvent, now: Date): Promise<Progress> {
+async function begin(
+  tx: Db,
+  catalogue: WorkflowCatalogue,
+  { audience }: Broadcast,
+  event: StoredEvent,
+  now: Date,
+): Promise<Progress> {
   const notes: Note[] = [];
   const routings = routingsOf(event, await catalogue.current(tx), notes);
   await writeNotes(tx, notes);
@@ -35,11 +52,18 @@ async function begin(tx: Db, catalogue: WorkflowCatalogue, { audience }: Broadca
   };
 }
 
-async function makePage(tx: Db, catalogue: WorkflowCatalogue, broadcast: Broadcast, event: StoredEvent, now: Date): Promise<Progress> {
+async function makePage(
+  tx: Db,
+  catalogue: WorkflowCatalogue,
+  broadcast: Broadcast,
+  event: StoredEvent,
+  now: Date,
+): Promise<Progress> {
   const { audience, cursor, startedAt, workflows } = broadcast;
   const routings: Routing[] = [];
   for (const [key, version] of Object.entries(workflows ?? {}))
-    if (!event.cancelledFor?.includes(key)) routings.push(routingOf(event, await catalogue.version(tx, key, version)));
+    if (!event.cancelledFor?.includes(key))
+      routings.push(routingOf(event, await catalogue.version(tx, key, version)));
   if (routings.length === 0) return { ending: 'cancelled' };
 
   const steps = routings.reduce((sum, { workflow }) => sum + workflow.steps.size, 0);
@@ -63,7 +87,13 @@ async function makePage(tx: Db, catalogue: WorkflowCatalogue, broadcast: Broadca
     : { reached, total: Math.max(reached, broadcast.total ?? 0), cursor: members.at(-1) };
 }
 
-async function nextProgress(tx: Db, catalogue: WorkflowCatalogue, broadcast: Broadcast, event: StoredEvent, now: Date): Promise<Progress> {
+async function nextProgress(
+  tx: Db,
+  catalogue: WorkflowCatalogue,
+  broadcast: Broadcast,
+  event: StoredEvent,
+  now: Date,
+): Promise<Progress> {
   if (event.expiresAt !== null && event.expiresAt <= now.getTime()) return { ending: 'expired' };
   if (event.paused) return { parked: true };
   return (broadcast.startedAt ? makePage : begin)(tx, catalogue, broadcast, event, now);
@@ -73,7 +103,12 @@ async function nextProgress(tx: Db, catalogue: WorkflowCatalogue, broadcast: Bro
  * Takes a broadcast one page further, and tells whether there is more to do now. The cursor commits with the
  * page's deliveries under the row's lock, so nobody is missed or reached twice, whoever else runs it or dies.
  */
-export function advanceBroadcast(db: Db, catalogue: WorkflowCatalogue, eventId: number, now: Date): Promise<boolean> {
+export function advanceBroadcast(
+  db: Db,
+  catalogue: WorkflowCatalogue,
+  eventId: number,
+  now: Date,
+): Promise<boolean> {
   return db.transaction(
     async (tx) => {
       const broadcast = await lockBroadcast(tx, eventId);
@@ -85,7 +120,8 @@ export function advanceBroadcast(db: Db, catalogue: WorkflowCatalogue, eventId: 
         .update(broadcasts)
         .set(progress.ending ? { ...progress, endedAt: now, cursor: null } : progress)
         .where(eq(broadcasts.eventId, eventId));
-      if (progress.ending && event.hasSecrets) await enqueue(tx, [broadcastWork('secrets', eventId, broadcast.priority)]);
+      if (progress.ending && event.hasSecrets)
+        await enqueue(tx, [broadcastWork('secrets', eventId, broadcast.priority)]);
       return !progress.ending && !progress.parked;
     },
     // A crash that loses this commit loses the cursor with the rows, and whatever was recorded after them.

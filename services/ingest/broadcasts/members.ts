@@ -16,7 +16,13 @@ export async function sizeUpAudience(db: Db, audience: Audience, asOf: Date): Pr
 }
 
 /** The next members in id order. */
-export async function membersAfter(tx: Db, audience: Audience, asOf: Date, cursor: string, limit: number): Promise<string[]> {
+export async function membersAfter(
+  tx: Db,
+  audience: Audience,
+  asOf: Date,
+  cursor: string,
+  limit: number,
+): Promise<string[]> {
   // After a large import the statistics are stale, and the planner would sort the whole table for every page.
   await tx.query(sql`set local enable_sort = off`);
   const { ids } = only(

@@ -12,7 +12,8 @@ async function setPaused(tx: Db, id: number, paused: boolean): Promise<void> {
     update events set paused_at = ${paused ? sql`coalesce(paused_at, now())` : null} where id = ${id}
     returning cancelled_at is not null as cancelled`);
   if (!event) throw notFound('event', eventIds.format(id));
-  if (event.cancelled) throw new Problem(409, 'cancelled', `${eventIds.format(id)} was cancelled, which is final.`);
+  if (event.cancelled)
+    throw new Problem(409, 'cancelled', `${eventIds.format(id)} was cancelled, which is final.`);
 }
 
 /** Returns once a page that is being made has committed, so the fan-out's progress then stands still. */

@@ -18,7 +18,9 @@ export const startBroadcasts: StartService = (context) => {
   }
   return {
     handlers: [
-      handle(broadcastRoutes.countAudience, ({ body }) => sizeUpAudience(db, body.audience, new Date(clock.now()))),
+      handle(broadcastRoutes.countAudience, ({ body }) =>
+        sizeUpAudience(db, body.audience, new Date(clock.now())),
+      ),
       handle(broadcastRoutes.listBroadcasts, ({ query }) => listBroadcasts(db, query)),
       handle(broadcastRoutes.pauseEvent, ({ params }) => change(params.id, pauseEvent)),
       handle(broadcastRoutes.resumeEvent, ({ params }) => change(params.id, resumeEvent)),

@@ -1,0 +1,96 @@
+import { sql } from 'drizzle-orm';
+import { type CancelRequest, eventIds } from '#libs/contracts/events';
+import { notFound } from '#libs/contracts/problem';
+import type { Db } from '#libs/db/database';
+import { cancelEvents, cancelWorkflowFor, UNSENT } from '#libs/deliveries/cancellation';
+import { BROADCAST_QUEUE } from '#libs/events/broadcasts';
+import { ROUTING_QUEUE } from '#libs/events/event-writer';
+import { withdrawEvents } from '#libs/feed/withdrawal';
+import { chunksOf, distinct } from '#libs/runtime/collections';
+import { handlesType, WorkflowCatalogue } from '#libs/workflows/catalogue';
+
+const EVENTS_PER_PAGE = 1000;
+
+interface TakenBack {
+  events: number;
+  deliveries: number;
+  withdrawn?: number;
+}
+
+const work = sql`(select queue, item_ids from backlog union all select queue, item_ids from batches) work`;
+
+/** Events that the workflow would take once they are routed. */
+async function awaitingRouting(db: Db, key: string): Promise<number[]> {
+  const workflow = (await new WorkflowCatalogue().current(db)).all.find((current) => current.key === key);
+  if (!workflow) return [];
+  const types = await db.query<{ type: string; ids: number[] }>(sql`
+    select type, json_agg(id) as ids from events where cancelled_at is null and id in (
+      select unnest(item_ids) from ${work} where queue = ${ROUTING_QUEUE}
+      union all select event_id from broadcasts where ended_at is null and started_at is null)
+    group by type`);
+  return types.filter(({ type }) => handlesType(workflow.definition, type)).flatMap(({ ids }) => ids);
+}
+
+/** Found through the records of pending work, so that history is not read. */
+async function withWorkLeft(db: Db, key: string, version: number | undefined): Promise<number[]> {
+  const rows = await db.query<{ id: number }>(sql`
+    select event_id as id from broadcasts where ended_at is null and workflows ? ${key}
+      ${version === undefined ? sql`` : sql`and (workflows ->> ${key})::int = ${version}`}
+    union
+    select d.event_id from deliveries d
+    where d.workflow = ${key} ${version === undefined ? sql`` : sql`and d.workflow_version = ${version}`}
+      and (${UNSENT} or d.state = 'sending') and d.id in (
+        select unnest(item_ids) from ${work} where queue not in (${ROUTING_QUEUE}, ${BROADCAST_QUEUE})
+        union all select unnest(delivery_ids) from holds
+        union all select delivery_id from dead_letters where workflow = ${key}
+        union all select id from deliveries where digest_id is not null and state = 'scheduled')`);
+  return rows.map(({ id }) => id);
+}
+
+async function inInboxes(db: Db, key: string, version: number | undefined): Promise<number[]> {
+  const rows = await db.query<{ id: number }>(sql`
+    select distinct event_id as id from inbox_entries
+    where workflow = ${key} ${version === undefined ? sql`` : sql`and workflow_version = ${version}`}`);
+  return rows.map(({ id }) => id);
+}
+
+async function takeBackWorkflow(
+  db: Db,
+  key: string,
+  { version, withdraw }: CancelRequest,
+): Promise<TakenBack> {
+  const known = await db.query(sql`
+    select from workflow_versions where key = ${key} ${version === undefined ? sql`` : sql`and version = ${version}`} limit 1`);
+  if (known.length === 0)
+    throw notFound(version === undefined ? 'workflow' : `version ${version} of the workflow`, key);
+
+  // Read in the order in which an event moves, so that none slips between the two. Until routed, it has no version.
+  const unrouted = version === undefined ? await awaitingRouting(db, key) : [];
+  const ids = distinct([...unrouted, ...(await withWorkLeft(db, key, version))]);
+  let deliveries = 0;
+  for (const page of chunksOf(ids, EVENTS_PER_PAGE))
+    deliveries += (await cancelWorkflowFor(db, key, page)).deliveries;
+  if (!withdraw) return { events: ids.length, deliveries };
+  const shown = await inInboxes(db, key, version);
+  return {
+    events: new Set([...ids, ...shown]).size,
+    deliveries,
+    withdrawn: await withdrawEvents(db, shown, key),
+  };
+}
+
+/** Cancels, and withdraws if asked. Repeating it is harmless, and finishes one that was interrupted. */
+export async function takeBack(db: Db, request: CancelRequest): Promise<TakenBack> {
+  const { id, cancelKey = '', source, workflow, withdraw } = request;
+  if (workflow !== undefined) return takeBackWorkflow(db, workflow, request);
+  const cancelled = await cancelEvents(
+    db,
+    id === undefined ? { cancelKeys: [cancelKey], source } : { ids: [id] },
+  );
+  if (id !== undefined && cancelled.eventIds.length === 0) throw notFound('event', eventIds.format(id));
+  return {
+    events: cancelled.eventIds.length,
+    deliveries: cancelled.deliveries,
+    withdrawn: withdraw ? await withdrawEvents(db, cancelled.eventIds) : undefined,
+  };
+}
