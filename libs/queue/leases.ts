@@ -19,10 +19,11 @@ export class Leases {
   /** Nothing, if the batch was taken or closed already. */
   async take(batchId: number): Promise<StoredBundle | undefined> {
     const askedAt = performance.now();
-    // It need not wait for the disk: whatever the holder commits next makes it durable.
+    // This commit waits for the disk, unlike the feeder's. Otherwise a database crash could give the id to a
+    // new batch while we still believe it ours.
     const [bundle] = await this.db.query<StoredBundle>(sql`
       update batches set lease_until = ${this.expiry} where id = ${batchId} and lease_until is null
-      returning ${bundleColumns}, set_config('synchronous_commit', 'off', true) as "synchronousCommit"`);
+      returning ${bundleColumns}`);
     if (bundle) this.validUntil.set(batchId, askedAt + this.leaseMs);
     return bundle;
   }
