@@ -1,0 +1,130 @@
+import { eq, sql } from 'drizzle-orm';
+import { EXPIRED_WEBHOOK } from '#libs/contracts/expirables';
+import { bigints, type Db, texts } from '#libs/db/database';
+import { expirableKinds, lateWarnings, type SweepPurpose } from '#libs/db/schema/expirables';
+import { sendDirectWebhooks } from '#libs/deliveries/direct-webhooks';
+import type { BatchReference } from '#libs/deliveries/expiry-webhooks';
+import { EventWriter, ROUTING_QUEUE } from '#libs/events/event-writer';
+import { itemColumns, type ItemRow } from '#libs/events/expirable-items';
+import { batchColumns, type ExpiryBatch, itemsOf, walkByIndex } from '#libs/events/expiry-ranges';
+import type { Batch } from '#libs/queue/handler';
+import { startWorkQueue } from '#libs/queue/work-queue';
+import { chunksOf, groupBy, only } from '#libs/runtime/collections';
+import type { Task } from '#libs/runtime/loop';
+import { newTraceId } from '#libs/runtime/tracing';
+import type { Context } from '#libs/service/service';
+import { EXPIRY_QUEUE } from './cursor.js';
+import { eventAbout } from './item-events.js';
+import { type Kind, lockKind } from './kinds.js';
+import { emitWarnings, LATE_WARNING_QUEUE, withdrawWarnings } from './warnings.js';
+
+/** While this many events wait to be routed, no more are added, so that a sale does not bury other events. */
+const MAX_UNROUTED_EVENTS = 10_000;
+const EVENTS_PER_WRITE = 1000;
+const WEBHOOKS_PER_JOB = 16;
+
+/** A lane says what its batches cost, and keeps one kind from waiting behind another. */
+export function laneOf({ key, settings }: Kind, purpose: SweepPurpose): string {
+  const work = purpose !== 'report' ? purpose : settings.expiredEvent ? 'tell' : 'report';
+  return `${work} ${key}`;
+}
+
+class Consumers {
+  private readonly writer;
+
+  constructor(private readonly context: Context) {
+    this.writer = new EventWriter(context.vault);
+  }
+
+  /** The size of a job that writes an event for each item: one batch, or none while routing lags. */
+  async eventJobSize(): Promise<number> {
+    const waiting = await this.context.db.query<{ events: number }>(sql`
+      select coalesce(sum(size), 0) as events from (
+        select size from backlog where queue = ${ROUTING_QUEUE} and due_at <= now() limit 1000) due`);
+    return only(waiting).events < MAX_UNROUTED_EVENTS ? 1 : 0;
+  }
+
+  /** The mark commits with what it stands for, so a job that runs twice finds nothing the second time. */
+  consume(job: Batch): Promise<void> {
+    return job.db.transaction(async (tx) => {
+      const batches = await tx.query<ExpiryBatch>(sql`
+        update expiry_batches b set consumed = true from expiry_sweeps s
+        where b.id = any(${bigints(job.itemIds)}) and not b.consumed and s.id = b.sweep_id returning ${batchColumns}`);
+      // A job is of one lane, and so of one kind and purpose.
+      for (const [kindId, ofKind] of groupBy(batches, ({ kindId }) => kindId)) {
+        const kind = only(await tx.orm.select().from(expirableKinds).where(eq(expirableKinds.id, kindId)));
+        if (ofKind[0].purpose === 'report') await this.report(tx, kind, ofKind);
+        else for (const batch of ofKind) await this.warnOrWithdraw(tx, kind, batch);
+      }
+      await job.finish(tx);
+    });
+  }
+
+  private async report(tx: Db, { key, settings }: Kind, batches: ExpiryBatch[]): Promise<void> {
+    const { endpoint, expiredEvent } = settings;
+    if (endpoint !== null) {
+      const messages = batches.map(({ id, size }) => ({
+        type: EXPIRED_WEBHOOK,
+        data: { kind: key, batch: id, itemCount: size } satisfies BatchReference,
+        endpoints: [endpoint],
+        traceId: newTraceId(),
+        bulk: true,
+      }));
+      const eventIds = await sendDirectWebhooks(tx, messages, this.context.clock.now());
+      const ids = bigints(batches.map(({ id }) => id));
+      await tx.query(sql`
+        update expiry_batches set event_id = (${bigints(eventIds)})[array_position(${ids}, id)] where id = any(${ids})`);
+    }
+    if (expiredEvent === null) return;
+    await walkByIndex(tx);
+    for (const batch of batches) {
+      const rows = await tx.query<ItemRow>(sql`select ${itemColumns} from ${itemsOf(batch)}`);
+      for (const chunk of chunksOf(rows, EVENTS_PER_WRITE))
+        await this.writer.write(tx, chunk.map((row) => eventAbout(expiredEvent, row, null)));
+    }
+  }
+
+  private async warnOrWithdraw(tx: Db, kind: Kind, batch: ExpiryBatch): Promise<void> {
+    await walkByIndex(tx);
+    const items = sql`select i.id, i.seq from ${itemsOf(batch)}`;
+    if (batch.purpose === 'withdraw') {
+      const rows = await tx.query<{ seq: number }>(items);
+      await withdrawWarnings(tx, kind, rows.map(({ seq }) => seq));
+    } else {
+      await emitWarnings(tx, this.writer, await lockKind(tx, kind.key, 'shared'), batch.leadMs, items);
+    }
+  }
+
+  warnLate(job: Batch): Promise<void> {
+    return job.db.transaction(async (tx) => {
+      const taken = await tx.orm
+        .delete(lateWarnings)
+        .where(sql`id = any(${bigints(job.itemIds)})`)
+        .returning();
+      for (const { leadMs, itemIds, seqs } of taken) {
+        const items = sql`select * from unnest(${texts(itemIds)}, ${bigints(seqs)}) as given(id, seq)`;
+        await emitWarnings(tx, this.writer, await lockKind(tx, job.lane, 'shared'), leadMs, items);
+      }
+      await job.finish(tx);
+    });
+  }
+}
+
+export function startConsumers(context: Context): Task[] {
+  const consumers = new Consumers(context);
+  return [
+    startWorkQueue(context, {
+      queue: EXPIRY_QUEUE,
+      concurrency: 2,
+      jobSize: (lane) =>
+        lane.startsWith('report ') ? WEBHOOKS_PER_JOB : lane.startsWith('withdraw ') ? 1 : consumers.eventJobSize(),
+      process: (job) => consumers.consume(job),
+    }),
+    startWorkQueue(context, {
+      queue: LATE_WARNING_QUEUE,
+      concurrency: 1,
+      jobSize: () => consumers.eventJobSize(),
+      process: (job) => consumers.warnLate(job),
+    }),
+  ];
+}

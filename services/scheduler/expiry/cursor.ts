@@ -1,0 +1,78 @@
+import { eq, sql } from 'drizzle-orm';
+import { LOW } from '#libs/contracts/channels';
+import type { Db } from '#libs/db/database';
+import { expiryBatches, expirySweeps } from '#libs/db/schema/expirables';
+import { belongsTo, type Position, rowsAfter } from '#libs/events/expiry-ranges';
+import { enqueue } from '#libs/queue/backlog';
+import { only } from '#libs/runtime/collections';
+
+export const EXPIRY_QUEUE = 'expiry';
+/** Under the 1 MB that common proxies take by default, with room for escapes. */
+const MAX_BATCH_BYTES = 900_000;
+/** The keys and punctuation of an item in a webhook, with a `null` for each optional field. */
+const ITEM_FRAME_BYTES = 49;
+
+export type Sweep = typeof expirySweeps.$inferSelect;
+
+interface Stretch {
+  span: number;
+  size: number;
+  bytes: number;
+  throughAt: number;
+  throughSeq: number;
+}
+
+async function measure(tx: Db, sweep: Sweep, position: Position, limit: number): Promise<Stretch> {
+  const lastOf = (column: string) => sql.raw(`(array_agg(i.${column}))[count(*)]`);
+  const stretches = await tx.query<Stretch>(sql`
+    select count(*) as span, count(*) filter (where ${belongsTo(sweep)}) as size,
+      coalesce(sum(${ITEM_FRAME_BYTES}::int + octet_length(i.id) + coalesce(octet_length(i.user_id), 0)
+        + coalesce(octet_length(i.group_name), 0) + coalesce(octet_length(i.data), 0)), 0) as bytes,
+      ${sweep.groupName === null ? lastOf('sweep_at') : sql`0`} as "throughAt", ${lastOf('seq')} as "throughSeq"
+    from ${rowsAfter(sweep, position, limit)} i`);
+  return only(stretches);
+}
+
+export interface Allowance {
+  batches: number;
+  batchSize: number;
+  lane: string;
+}
+
+/** Cuts the next batches and queues them, in the transaction that moves the cursor. Gives how many items they hold. */
+export async function advanceCursor(tx: Db, sweep: Sweep, allowance: Allowance): Promise<number> {
+  const batches: (typeof expiryBatches.$inferInsert)[] = [];
+  let position: Position = { afterAt: sweep.cursorAt, afterSeq: sweep.cursorSeq };
+  let limit = allowance.batchSize;
+  let exhausted = false;
+  for (let cut = 0; cut < allowance.batches && !exhausted; ) {
+    const { bytes, ...stretch } = await measure(tx, sweep, position, limit);
+    if (bytes > MAX_BATCH_BYTES) {
+      limit = Math.max(1, Math.floor((stretch.span * MAX_BATCH_BYTES * 0.95) / bytes));
+      continue;
+    }
+    cut++;
+    exhausted = stretch.span < limit;
+    if (stretch.size > 0) batches.push({ sweepId: sweep.id, ...position, ...stretch });
+    if (stretch.span > 0) position = { afterAt: stretch.throughAt, afterSeq: stretch.throughSeq };
+  }
+
+  const count = batches.reduce((sum, { size }) => sum + size, 0);
+  const queued = sweep.queued + count;
+  await tx.orm
+    .update(expirySweeps)
+    .set({
+      cursorAt: position.afterAt,
+      cursorSeq: position.afterSeq,
+      queued,
+      exhausted,
+      ...(exhausted && { total: queued }),
+      ...(!sweep.resumedAt && { resumedAt: sql`now()`, reportedBefore: sql`reported` }),
+    })
+    .where(eq(expirySweeps.id, sweep.id));
+  if (batches.length > 0) {
+    const stored = await tx.orm.insert(expiryBatches).values(batches).returning({ id: expiryBatches.id });
+    await enqueue(tx, stored.map(({ id }) => ({ queue: EXPIRY_QUEUE, lane: allowance.lane, priority: LOW, id })));
+  }
+  return count;
+}

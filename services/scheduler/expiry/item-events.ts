@@ -1,0 +1,21 @@
+import type { NewEvent } from '#libs/events/event-writer';
+import { type ItemRow, itemViewOf } from '#libs/events/expirable-items';
+import { newTraceId } from '#libs/runtime/tracing';
+
+export const SOURCE = 'belfry';
+
+/** An ordinary event to the item's owner. `lead` is null when it tells of the expiry itself. */
+export function eventAbout(type: string, row: ItemRow, lead: string | null): NewEvent {
+  const { kind, id, userId, group, expiresAt, data } = itemViewOf(row);
+  return {
+    type,
+    source: SOURCE,
+    traceId: newTraceId(),
+    recipients: userId === null ? null : [userId],
+    payload: {
+      subject: { type: kind, id },
+      data: data ?? {},
+      variables: { expirable: { kind, id, group, expiresAt, lead } },
+    },
+  };
+}

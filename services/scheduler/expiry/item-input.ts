@@ -1,0 +1,152 @@
+import type { z } from 'zod';
+import { type itemInput, MAX_ITEM_DATA_BYTES } from '#libs/contracts/expirables';
+import type { DateOrder } from '#libs/contracts/imports';
+import { jsonObject } from '#libs/contracts/primitives';
+import { describeFieldError, type FieldError, Problem } from '#libs/contracts/problem';
+import { validate } from '#libs/contracts/validation';
+import { isPlainObject } from '#libs/runtime/collections';
+import { zoneNamed } from '#libs/schedule/zones';
+import { numberDamage, type Reading, refuse } from '#libs/tabular/cells';
+import { instantOf, readDateTime } from '#libs/tabular/date-cells';
+import { quoted } from '#libs/tabular/problems';
+import type { Row } from '#libs/tabular/rows';
+
+/** When an item is sent again, a null `userId`, `group` or `data` keeps what it had. */
+export interface NewItem {
+  id: string;
+  expiresAt: number | null;
+  userId: string | null;
+  group: string | null;
+  /** JSON. */
+  data: string | null;
+}
+
+export const ITEM_COLUMNS = {
+  id: { required: true, aliases: ['itemId'] },
+  expiresAt: { aliases: ['expires', 'expiry', 'expiration', 'expiryDate', 'validUntil', '过期时间', '到期时间'] },
+  userId: { aliases: ['user', '用户ID'] },
+  group: { aliases: ['campaign'] },
+  data: {},
+};
+type ItemRow = Row<keyof typeof ITEM_COLUMNS, unknown>;
+
+const LAST_INSTANT = Date.UTC(10_000, 0) - 1;
+const NEVER = /^(never|null)$/i;
+
+class Refusal extends Error {
+  constructor(readonly field: FieldError) {
+    super(describeFieldError(field));
+  }
+}
+
+const refusal = (path: string, message: string) => new Refusal({ path, message });
+
+function checked<Value>(path: string, { value, cause }: Reading<Value>): Value {
+  if (cause !== undefined) throw refusal(path, cause);
+  return value;
+}
+
+function orRefusal<Value>(read: () => Value): Value | FieldError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) return error.field;
+    throw error;
+  }
+}
+
+function dataText(data: unknown): string | null {
+  if (data === undefined || data === null) return null;
+  if (!isPlainObject(data)) throw refusal('data', 'must be a JSON object');
+  const text = JSON.stringify(data);
+  if (text.length * 3 > MAX_ITEM_DATA_BYTES && Buffer.byteLength(text) > MAX_ITEM_DATA_BYTES)
+    throw refusal('data', `is over the limit of ${MAX_ITEM_DATA_BYTES} bytes`);
+  return text;
+}
+
+/** As `externalId`, which is too slow to run three times for each of ten million rows. */
+function idOf(path: string, value: unknown, isCell: boolean): string | null {
+  if (value === undefined || value === null || value === '') return null;
+  if (typeof value === 'number' && Number.isSafeInteger(value)) return String(value);
+  if (typeof value !== 'string' || value.length > 255)
+    throw refusal(path, 'must be text of 1 to 255 characters, or an integer below 2^53');
+  const damage = isCell && numberDamage(value);
+  if (damage) throw refusal(path, damage);
+  return value;
+}
+
+/** A `data` cell holds JSON, and every column that is not Belfry's becomes a field beside it. */
+function dataInCells({ values: { data: cell }, extra }: ItemRow): unknown {
+  let data: Record<string, unknown> | undefined;
+  if (typeof cell === 'string' && cell !== '') {
+    let parsed: unknown;
+    try {
+      parsed = JSON.parse(cell);
+    } catch {
+      throw refusal('data', `${quoted(cell)} is not JSON; write an object, or give the column another name`);
+    }
+    const valid = validate(jsonObject, parsed);
+    if (valid instanceof Problem) throw refusal('data', valid.message);
+    data = valid;
+  }
+  for (const title in extra) if (extra[title] !== '') (data ??= {})[title.replace(/^data\./, '')] = extra[title];
+  return data;
+}
+
+/** Turns what one call sends into items. */
+export class ItemReader {
+  /** The rows of a campaign share their time. */
+  private last?: { text: string; time: Reading<number> };
+
+  constructor(private readonly options: { timezone?: string | undefined; dateOrder?: DateOrder | undefined }) {}
+
+  private timeIn(text: string): Reading<number> {
+    const { timezone, dateOrder } = this.options;
+    const { value: wall, cause } = readDateTime(text, dateOrder);
+    if (!wall) return { cause };
+    const asWritten = Number(instantOf({ ...wall, offsetMinutes: wall.offsetMinutes ?? 0 }));
+    let value = asWritten;
+    if (wall.offsetMinutes === undefined) {
+      if (!timezone)
+        return refuse(text, 'has no offset; add one, such as Z or +08:00, or name a timezone in the call');
+      value = zoneNamed(timezone).toInstant(asWritten);
+    }
+    return value > LAST_INSTANT ? refuse(text, 'must be in the years 1900 to 9999') : { value };
+  }
+
+  private expiry(value: unknown): number | null {
+    if (value === null) return null;
+    if (value === undefined) throw refusal('expiresAt', 'is required; give null for an item that never lapses');
+    if (typeof value !== 'string')
+      throw refusal('expiresAt', 'must be a time such as 2027-03-01T09:00:00Z, or null');
+    if (this.last?.text !== value) this.last = { text: value, time: this.timeIn(value) };
+    return checked('expiresAt', this.last.time);
+  }
+
+  fromJson({ id, expiresAt, userId, group, data }: z.output<typeof itemInput>): NewItem | FieldError {
+    return orRefusal(() => ({
+      id,
+      expiresAt: this.expiry(expiresAt),
+      userId: userId ?? null,
+      group: group ?? null,
+      data: dataText(data),
+    }));
+  }
+
+  fromRow(row: ItemRow, isCsv: boolean): NewItem | FieldError {
+    return orRefusal(() => {
+      const { id, expiresAt, userId, group, data } = row.values;
+      if (!isCsv) for (const field in row.extra) throw refusal(field, 'is not a known field; put it in data');
+      // A forgotten cell must not make a coupon that lasts for ever.
+      if (isCsv && expiresAt === '')
+        throw refusal('expiresAt', 'is empty; write never for an item that never lapses');
+      return {
+        id: idOf('id', id, isCsv) ?? '',
+        expiresAt: isCsv && NEVER.test(String(expiresAt)) ? null : this.expiry(expiresAt),
+        userId: idOf('userId', userId, isCsv),
+        group: idOf('group', group, isCsv),
+        data: dataText(isCsv ? dataInCells(row) : data),
+      };
+    });
+  }
+}

@@ -1,0 +1,57 @@
+import { and, type SQL, sql } from 'drizzle-orm';
+import type { ItemStatus, ItemView } from '#libs/contracts/expirables';
+import { notFound } from '#libs/contracts/problem';
+import { type Db, texts } from '#libs/db/database';
+import { given, type PageRequest, rowCursor, textCursor, toPage } from '#libs/db/paging';
+import { ITEM_STATUS, itemColumns, type ItemRow, itemViewOf } from '#libs/events/expirable-items';
+import { getKind } from './kinds.js';
+
+const idOfKind = (key: string) => sql`(select id from expirable_kinds where key = ${key})`;
+const hasStatus = (status: ItemStatus | undefined) => given(status, (status) => sql`${ITEM_STATUS} = ${status}`);
+
+/** The lateral join keeps the plan on the primary key, whatever the statistics say. */
+export async function findItems(db: Db, kindId: number | SQL, ids: string[]): Promise<Map<string, ItemRow>> {
+  const rows = await db.query<ItemRow>(sql`
+    select ${itemColumns} from unnest(${texts(ids)}) as given(id),
+      lateral (select * from expirables where kind_id = ${kindId} and id = given.id limit 1) i`);
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export async function getItem(db: Db, key: string, id: string): Promise<ItemView> {
+  const row = (await findItems(db, idOfKind(key), [id])).get(id);
+  if (row) return itemViewOf(row);
+  await getKind(db, key);
+  throw notFound('item', id);
+}
+
+/** `offset 0` makes the plan start from the user's few items, and not from the order of millions. */
+const itemsOfUser = (userId: string) => sql`(select * from expirables where user_id = ${userId} offset 0)`;
+
+export async function listItems(
+  db: Db,
+  key: string,
+  { limit, cursor, userId, status }: PageRequest & { userId?: string | undefined; status?: ItemStatus | undefined },
+) {
+  const kind = await getKind(db, key);
+  const after = given(textCursor(cursor), (id) => sql`i.id > ${id}`);
+  const rows = await db.query<ItemRow>(sql`
+    select ${itemColumns} from ${userId === undefined ? sql`expirables` : itemsOfUser(userId)} i
+    where ${and(sql`i.kind_id = ${kind.id}`, after, hasStatus(status))} order by i.id limit ${limit + 1}`);
+  return toPage(rows, limit, ({ id }) => id, itemViewOf);
+}
+
+export async function listItemsOfUser(
+  db: Db,
+  userId: string,
+  { limit, cursor, kind, status }: PageRequest & { kind?: string | undefined; status?: ItemStatus | undefined },
+) {
+  const filters = and(
+    given(kind, (key) => sql`i.kind_id = ${idOfKind(key)}`),
+    given(rowCursor(cursor), (seq) => sql`i.seq < ${seq}`),
+    hasStatus(status),
+  );
+  const rows = await db.query<ItemRow>(sql`
+    select ${itemColumns} from ${itemsOfUser(userId)} i where ${filters ?? sql`true`}
+    order by i.seq desc limit ${limit + 1}`);
+  return toPage(rows, limit, ({ seq }) => seq, itemViewOf);
+}

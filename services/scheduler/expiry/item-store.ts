@@ -1,0 +1,116 @@
+import { type SQL, sql } from 'drizzle-orm';
+import { type Db, texts } from '#libs/db/database';
+import { statusAt } from '#libs/events/expirable-items';
+import { rearmTimers } from '#libs/queue/timers';
+import { errorCode } from '#libs/runtime/errors';
+import type { NewItem } from './item-input.js';
+import { EXPIRY_TIMER, leadsOf, lockKind, type LockedKind } from './kinds.js';
+import { queueLateWarnings, withdrawWarnings, type Written } from './warnings.js';
+
+/** Later times are found by the timers' own poll. */
+const REARM_WITHIN_MS = 10_000;
+const UNIQUE_VIOLATION = '23505';
+
+/** Quicker than the driver's encoder, which runs two replacements on every element. */
+function textArray(items: NewItem[], valueOf: (item: NewItem) => string | null): SQL {
+  const elements = items.map((item) => {
+    const value = valueOf(item);
+    return value === null ? 'NULL' : `"${/["\\]/.test(value) ? value.replace(/["\\]/g, '\\$&') : value}"`;
+  });
+  return sql`${`{${elements.join()}}`}::text[]`;
+}
+
+/** An item that joins an ended group is expired from that end on. */
+const insertion = (kind: LockedKind, items: NewItem[]) => sql`
+  insert into expirables as i (kind_id, id, user_id, group_name, data, expires_at, sweep_at)
+  select ${kind.id}, id, user_id, group_name, data, expires_at,
+    case when expires_at is not null then greatest(expires_at, ${kind.cutoff + 1}) end
+  from (
+    select id, user_id, group_name, data, least(given_at, g.ended_at) as expires_at
+    from (select
+      unnest(${textArray(items, ({ id }) => id)}) as id,
+      unnest(${textArray(items, ({ userId }) => userId)}) as user_id,
+      unnest(${textArray(items, ({ group }) => group)}) as group_name,
+      unnest(${textArray(items, ({ data }) => data)}) as data,
+      unnest(${`{${items.map(({ expiresAt }) => expiresAt ?? 'NULL').join()}}`}::bigint[]) as given_at) given
+    left join ended_groups g on g.kind_id = ${kind.id} and g.name = given.group_name) arriving`;
+
+const isActive = (kind: LockedKind) => sql`${statusAt(sql`${kind.cutoff}`)} = 'active'`;
+
+const MERGED = sql`(coalesce(excluded.user_id, i.user_id), coalesce(excluded.group_name, i.group_name),
+  coalesce(excluded.data, i.data), excluded.expires_at)`;
+
+/** A new `seq` makes a warning of the old time, or to the old owner, stale. */
+const onRepeat = (kind: LockedKind) => sql`
+  on conflict (kind_id, id) do update set
+    (user_id, group_name, data, expires_at) = ${MERGED}, sweep_at = excluded.sweep_at,
+    seq = case when (i.expires_at, i.user_id) is distinct from (excluded.expires_at, coalesce(excluded.user_id, i.user_id))
+      then excluded.seq else i.seq end
+  where ${isActive(kind)} and (i.user_id, i.group_name, i.data, i.expires_at) is distinct from ${MERGED}`;
+
+export interface Stored {
+  /** Ids that were there already, and how many of those were no longer active. */
+  known: number;
+  settled: number;
+}
+
+async function write(tx: Db, kind: LockedKind, items: NewItem[], conflict: SQL): Promise<Written[]> {
+  const returning = kind.hasWarned ? sql`returning id, seq, expires_at as "expiresAt"` : sql``;
+  const written = await tx.query<Written>(sql`${insertion(kind, items)} ${conflict} ${returning}`);
+  const soon = kind.cutoff + Math.max(0, ...leadsOf(kind.settings)) + REARM_WITHIN_MS;
+  if (items.some(({ expiresAt }) => expiresAt !== null && expiresAt < soon)) rearmTimers(tx, EXPIRY_TIMER);
+  return written;
+}
+
+/** Adds new ids, changes active items, and leaves the others as they are. The ids must differ. */
+export async function upsertItems(tx: Db, kind: LockedKind, items: NewItem[]): Promise<Stored> {
+  // Locked, so that no other writer can give one of them a warning between this and the write.
+  const known = await tx.query<{ seq: number; id: string; active: boolean }>(sql`
+    select i.id, i.seq, ${isActive(kind)} as active from unnest(${texts(items.map(({ id }) => id))}) as given(id),
+      lateral (select * from expirables where kind_id = ${kind.id} and id = given.id limit 1
+        ${kind.hasWarned ? sql`for update` : sql``}) i`);
+  const before = new Map(known.map((row) => [row.id, row]));
+  // Even an insert that changes nothing would lock, and so write to, the rows of settled items.
+  const open = items.filter(({ id }) => before.get(id)?.active ?? true);
+  const written = open.length > 0 ? await write(tx, kind, open, onRepeat(kind)) : [];
+  const renewed = written.filter(({ id, seq }) => before.get(id)?.seq !== seq);
+  await withdrawWarnings(tx, kind, renewed.flatMap(({ id }) => before.get(id)?.seq ?? []));
+  await queueLateWarnings(tx, kind, renewed);
+  return { known: known.length, settled: items.length - open.length };
+}
+
+/** With `likelyNew` it first tries a plain insert, which looks each id up once in place of three times. */
+export async function storeItems(db: Db, key: string, items: NewItem[], likelyNew: boolean): Promise<Stored> {
+  if (likelyNew) {
+    try {
+      return await db.transaction(async (tx) => {
+        const kind = await lockKind(tx, key, 'shared');
+        await queueLateWarnings(tx, kind, await write(tx, kind, items, sql``));
+        return { known: 0, settled: 0 };
+      });
+    } catch (error) {
+      if (errorCode(error) !== UNIQUE_VIOLATION) throw error;
+    }
+  }
+  return db.transaction(async (tx) => upsertItems(tx, await lockKind(tx, key, 'shared'), items));
+}
+
+/** One item for each id, as if its repeats had been sent one after another. */
+export function foldRepeats(items: NewItem[]): NewItem[] {
+  const byId = new Map<string, NewItem>();
+  for (const item of items) {
+    const earlier = byId.get(item.id);
+    byId.set(
+      item.id,
+      earlier
+        ? {
+            ...item,
+            userId: item.userId ?? earlier.userId,
+            group: item.group ?? earlier.group,
+            data: item.data ?? earlier.data,
+          }
+        : item,
+    );
+  }
+  return byId.size === items.length ? items : [...byId.values()];
+}

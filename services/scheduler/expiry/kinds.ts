@@ -1,0 +1,116 @@
+import { asc, eq, gt, sql } from 'drizzle-orm';
+import { durationMs } from '#libs/contracts/durations';
+import type { KindSettings, KindView } from '#libs/contracts/expirables';
+import { invalidField, Problem } from '#libs/contracts/problem';
+import { bigints, type Db } from '#libs/db/database';
+import { given, type PageRequest, textCursor, toPage } from '#libs/db/paging';
+import { expirableKinds } from '#libs/db/schema/expirables';
+import { findEndpoint } from '#libs/endpoints/endpoints';
+import { CLOCK_MS } from '#libs/events/expiry-ranges';
+import { found } from '#libs/http/handler';
+import { rearmTimers } from '#libs/queue/timers';
+import { only } from '#libs/runtime/collections';
+
+export const EXPIRY_TIMER = 'expiry';
+const NOUN = 'kind of expirable';
+
+export type Kind = typeof expirableKinds.$inferSelect;
+
+/** A kind as its lock holds it still. */
+export interface LockedKind extends Pick<Kind, 'id' | 'key' | 'settings' | 'hasWarned'> {
+  /** No item may be changed that expires by then. */
+  cutoff: number;
+  /** By lead, shortest first. The first is that of expiry itself. */
+  horizons: { leadMs: number; horizon: number }[];
+}
+
+export const kindViewOf = ({ key, settings, updatedAt }: Kind): KindView => ({
+  kind: key,
+  ...settings,
+  updatedAt: updatedAt.toISOString(),
+});
+
+export const leadsOf = ({ warnBefore }: KindSettings) => warnBefore.map(durationMs);
+
+export async function getKind(db: Db, key: string): Promise<Kind> {
+  const [kind] = await db.orm.select().from(expirableKinds).where(eq(expirableKinds.key, key));
+  return found(kind, NOUN, key);
+}
+
+/**
+ * Whatever writes items shares this lock; whatever raises a horizon or ends a group holds it alone.
+ * So a sweep starts only when every write that judged by an earlier time has committed.
+ */
+export async function takeKindLock(tx: Db, key: string, mode: 'shared' | 'alone'): Promise<void> {
+  const lock = sql.raw(mode === 'shared' ? 'pg_advisory_xact_lock_shared' : 'pg_advisory_xact_lock');
+  await tx.query(sql`select ${lock}(hashtextextended(${`expirables ${key}`}, 0))`);
+}
+
+export async function lockKind(tx: Db, key: string, mode: 'shared' | 'alone'): Promise<LockedKind> {
+  await takeKindLock(tx, key, mode);
+  // A statement of its own, so that it sees what the lock's last holder committed.
+  const [kind] = await tx.query<Omit<LockedKind, 'cutoff'> & { now: number }>(sql`
+    select id, key, settings, has_warned as "hasWarned", ${CLOCK_MS} as now,
+      (select json_agg(json_build_object('leadMs', lead_ms, 'horizon', horizon) order by lead_ms)
+        from expiry_horizons where kind_id = k.id) as horizons
+    from expirable_kinds k where key = ${key}`);
+  const { now, ...locked } = found(kind, NOUN, key);
+  return { ...locked, cutoff: Math.max(now, only(locked.horizons).horizon) };
+}
+
+export function putKind(db: Db, key: string, settings: KindSettings): Promise<KindView> {
+  return db.transaction(async (tx) => {
+    if (settings.endpoint !== null && !(await findEndpoint(tx, settings.endpoint)))
+      throw invalidField('endpoint', 'is not registered; save it first with PUT /v1/endpoints/{id}');
+    await takeKindLock(tx, key, 'alone');
+    const leads = [0, ...leadsOf(settings)];
+    const warns = leads.length > 1;
+    const kind = only(
+      await tx.orm
+        .insert(expirableKinds)
+        .values({ key, settings, hasWarned: warns })
+        .onConflictDoUpdate({
+          target: expirableKinds.key,
+          set: { settings, hasWarned: sql`${expirableKinds.hasWarned} or ${warns}`, updatedAt: sql`now()` },
+        })
+        .returning(),
+    );
+    // A new lead starts past the items that another lead has warned of, so that an edit warns nobody twice.
+    await tx.query(sql`
+      insert into expiry_horizons (kind_id, lead_ms, horizon)
+      select ${kind.id}, lead, least(${CLOCK_MS} + lead,
+        (select coalesce(max(horizon), 0) from expiry_horizons where kind_id = ${kind.id}))
+      from unnest(${bigints(leads)}) as lead on conflict do nothing`);
+    await tx.query(
+      sql`delete from expiry_horizons where kind_id = ${kind.id} and lead_ms <> all(${bigints(leads)})`,
+    );
+    rearmTimers(tx, EXPIRY_TIMER);
+    return kindViewOf(kind);
+  });
+}
+
+export async function listKinds(db: Db, { limit, cursor }: PageRequest) {
+  const rows = await db.orm
+    .select()
+    .from(expirableKinds)
+    .where(given(textCursor(cursor), (key) => gt(expirableKinds.key, key)))
+    .orderBy(asc(expirableKinds.key))
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ key }) => key, (kind) => kind);
+}
+
+export function deleteKind(db: Db, key: string): Promise<void> {
+  return db.transaction(async (tx) => {
+    const { id } = await lockKind(tx, key, 'alone');
+    const items = await tx.query(sql`select from expirables where kind_id = ${id} order by id limit 1`);
+    if (items.length > 0)
+      throw new Problem(409, 'not_empty', 'The kind still has items. Delete them, or let them age out.');
+    await tx.query(sql`
+      with sweeps as (delete from expiry_sweeps where kind_id = ${id} returning id),
+        batches as (delete from expiry_batches where sweep_id in (select id from sweeps)),
+        groups as (delete from ended_groups where kind_id = ${id}),
+        warnings as (delete from late_warnings where kind_id = ${id}),
+        horizons as (delete from expiry_horizons where kind_id = ${id})
+      delete from expirable_kinds where id = ${id}`);
+  });
+}

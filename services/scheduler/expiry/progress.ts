@@ -1,0 +1,73 @@
+import { sql } from 'drizzle-orm';
+import { bigints, type Db } from '#libs/db/database';
+import type { SweepPurpose } from '#libs/db/schema/expirables';
+import { lockDeliveries } from '#libs/deliveries/refs';
+import { applyTransitions } from '#libs/deliveries/transitions';
+
+export interface OpenBatch {
+  id: number;
+  sweepId: number;
+  purpose: SweepPurpose;
+  size: number;
+  eventId: number | null;
+  state: 'pending' | 'refused' | 'dead' | 'done';
+}
+
+/** A kind's open batches. One whose delivery was cancelled or discarded is done: somebody decided so. */
+export const openBatches = (db: Db, kindId: number) =>
+  db.query<OpenBatch>(sql`
+    select b.id, s.id as "sweepId", s.purpose, b.size, b.event_id as "eventId",
+      case when not b.consumed or d.state in ('scheduled', 'queued', 'sending', 'retrying') then 'pending'
+        when d.state = 'failed' then 'refused' when d.state = 'dead' then 'dead' else 'done' end as state
+    from expiry_sweeps s
+      cross join lateral (select * from expiry_batches where sweep_id = s.id and closed_at is null offset 0) b
+      left join lateral (select state from deliveries where event_id = b.event_id limit 1) d on true
+    where s.kind_id = ${kindId} and s.finished_at is null`);
+
+/** A message that is refused for good is over, but these items are still owed: as dead letters they can be replayed. */
+async function keepRefused(tx: Db, batches: OpenBatch[]): Promise<void> {
+  const eventIds = batches.flatMap(({ eventId }) => eventId ?? []);
+  if (eventIds.length === 0) return;
+  const refused = sql`d.event_id = any(${bigints(eventIds)}) and d.state = 'failed'`;
+  const detail = 'The endpoint refused this batch of expired items. Mend it, then replay the batch.';
+  await applyTransitions(
+    tx,
+    (await lockDeliveries(tx, refused, eventIds.length)).map((delivery) => ({
+      delivery,
+      state: 'dead',
+      reason: 'endpoint_disabled',
+      detail,
+    })),
+  );
+}
+
+/** Closes the batches that are done, and adds them to their sweeps. Gives those and the ones that stay open. */
+export async function closeBatches(tx: Db, kindId: number): Promise<{ closed: OpenBatch[]; open: OpenBatch[] }> {
+  const batches = await openBatches(tx, kindId);
+  await keepRefused(tx, batches.filter(({ state }) => state === 'refused'));
+  const closed = batches.filter(({ state }) => state === 'done');
+  if (closed.length > 0) {
+    await tx.query(sql`
+      with closed as (
+        update expiry_batches set closed_at = now()
+        where id = any(${bigints(closed.map(({ id }) => id))}) and closed_at is null returning sweep_id, size)
+      update expiry_sweeps s set reported = reported + sums.size
+      from (select sweep_id, sum(size) as size from closed group by sweep_id) sums where s.id = sums.sweep_id`);
+  }
+  return { closed, open: batches.filter(({ state }) => state !== 'done') };
+}
+
+/**
+ * Ends the sweeps that have nothing left to do, and gives how many seconds those that reported items took.
+ * One that passed only another sweep's items, or that warned, leaves no history.
+ */
+export async function finishSweeps(tx: Db, kindId: number): Promise<number[]> {
+  const complete = sql`kind_id = ${kindId} and finished_at is null and exhausted and reported = queued`;
+  const isKept = sql`(purpose = 'report' and (queued > 0 or group_name is not null))`;
+  const finished = await tx.query<{ seconds: number }>(sql`
+    with dropped as (delete from expiry_sweeps where ${complete} and not ${isKept} returning id),
+      batches as (delete from expiry_batches where sweep_id = any(array(select id from dropped)))
+    update expiry_sweeps set finished_at = clock_timestamp() where ${complete} and ${isKept}
+    returning date_part('epoch', finished_at - started_at) as seconds`);
+  return finished.map(({ seconds }) => seconds);
+}

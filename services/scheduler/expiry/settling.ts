@@ -1,0 +1,79 @@
+import { sql } from 'drizzle-orm';
+import { LRUCache } from 'lru-cache';
+import type { ItemView, Outcome } from '#libs/contracts/expirables';
+import { notFound, Problem } from '#libs/contracts/problem';
+import { type Db, texts } from '#libs/db/database';
+import { itemColumns, type ItemRow, itemViewOf, statusAt } from '#libs/events/expirable-items';
+import { Batcher } from '#libs/runtime/batcher';
+import { groupBy, only } from '#libs/runtime/collections';
+import { findItems } from './item-lookup.js';
+import { lockKind } from './kinds.js';
+import { withdrawWarnings } from './warnings.js';
+
+export interface Claim {
+  id: string;
+  outcome: Outcome;
+  idempotencyKey: string | null;
+}
+
+export const alreadySettled = ({ id, status }: ItemRow) =>
+  new Problem(409, status, `The item ${JSON.stringify(id)} is ${status}.`);
+
+function answerToLoser({ id, outcome, idempotencyKey }: Claim, row: ItemRow | undefined): ItemView | Problem {
+  // An item that is active now was added after the claim looked for it.
+  if (!row || row.status === 'active') return notFound('item', id);
+  const isRepeat = row.status === outcome && idempotencyKey !== null && row.outcomeKey === idempotencyKey;
+  return isRepeat ? itemViewOf(row) : alreadySettled(row);
+}
+
+function settle(db: Db, key: string, claims: Claim[]): Promise<(ItemView | Problem)[]> {
+  const firsts = [...groupBy(claims, ({ id }) => id).values()]
+    .map(([first]) => first)
+    .sort((a, b) => (a.id < b.id ? -1 : 1));
+  const ids = texts(firsts.map(({ id }) => id));
+  return db.transaction(async (tx) => {
+    const kind = await lockKind(tx, key, 'shared');
+    const settled = await tx.query<ItemRow>(sql`
+      update expirables i set settled_at = ${kind.cutoff},
+        outcome = (${texts(firsts.map(({ outcome }) => outcome))})[array_position(${ids}, i.id)],
+        outcome_key = (${texts(firsts.map(({ idempotencyKey }) => idempotencyKey))})[array_position(${ids}, i.id)]
+      where i.kind_id = ${kind.id} and i.id = any(${ids}) and ${statusAt(sql`${kind.cutoff}`)} = 'active'
+      returning ${itemColumns}`);
+    await withdrawWarnings(tx, kind, settled.map(({ seq }) => seq));
+    const won = new Map(settled.map((row) => [row.id, row]));
+    const missed = firsts.map(({ id }) => id).filter((id) => !won.has(id));
+    const others = missed.length > 0 ? await findItems(tx, kind.id, missed) : undefined;
+    const leading = new Set(firsts);
+    return claims.map((claim) => {
+      const row = won.get(claim.id);
+      return row && leading.has(claim) ? itemViewOf(row) : answerToLoser(claim, row ?? others?.get(claim.id));
+    });
+  });
+}
+
+/** Redeems and revokes. Concurrent calls on one kind share a commit, and so take few connections. */
+export class Settler {
+  private readonly batchers = new LRUCache<string, Batcher<Claim, ItemView | Problem>>({
+    max: 1000,
+    memoMethod: (key) =>
+      new Batcher({ flush: (claims) => settle(this.db, key, claims), maxWeight: 200, maxPendingWeight: 20_000 }),
+  });
+
+  constructor(private readonly db: Db) {}
+
+  async claim(key: string, claim: Claim): Promise<ItemView> {
+    const answer = await this.batchers.memo(key).add(claim);
+    if (answer instanceof Problem) throw answer;
+    return answer;
+  }
+}
+
+/** An active item is revoked first, which settles any race with a redeem or the sweep. */
+export function deleteItem(db: Db, key: string, id: string): Promise<void> {
+  return db.transaction(async (tx) => {
+    const answer = only(await settle(tx, key, [{ id, outcome: 'revoked', idempotencyKey: null }]));
+    if (answer instanceof Problem && ['not_found', 'expired'].includes(answer.code)) throw answer;
+    await tx.query(sql`
+      delete from expirables where kind_id = (select id from expirable_kinds where key = ${key}) and id = ${id}`);
+  });
+}

@@ -1,0 +1,62 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Db } from '#libs/db/database';
+import { expirySweeps } from '#libs/db/schema/expirables';
+import { MAX_SEQ } from '#libs/events/expiry-ranges';
+import { rearmTimers } from '#libs/queue/timers';
+import { only } from '#libs/runtime/collections';
+import { EXPIRY_TIMER, lockKind } from './kinds.js';
+
+/** For a horizon `h`: the first time after the given one at which an item of its kind is to be swept. */
+export const firstItemAfter = (time: SQL) => sql`(
+  select sweep_at from expirables where kind_id = h.kind_id and settled_at is null and sweep_at > ${time}
+  order by sweep_at limit 1)`;
+
+/** Whether the horizon `h` has items past it that are due, and no cursor still on its way. */
+export const isOverdue = (now: SQL) => sql`
+  ${firstItemAfter(sql`case when h.lead_ms = 0 then h.horizon else greatest(h.horizon, ${now}) end`)} <= ${now} + h.lead_ms
+  and not exists (select from expiry_sweeps s where s.kind_id = h.kind_id and s.finished_at is null
+    and not s.exhausted and s.lead_ms = h.lead_ms and s.group_name is null)`;
+
+/** Under the kind's lock held alone, every stored item has a lower `seq` than this, and every later one a higher. */
+const NEXT_SEQ = sql`nextval('expirables_seq_seq')`;
+
+/** Raises each overdue horizon to now, and starts a sweep of the time that it passed. */
+export function startDueSweeps(db: Db, key: string): Promise<void> {
+  return db.transaction(async (tx) => {
+    // Redeems queue behind this lock, so a stalled writer must not keep it waiting for long.
+    await tx.query(sql`set local lock_timeout = '2s'`);
+    const { id, cutoff } = await lockKind(tx, key, 'alone');
+    const now = sql`${cutoff}::bigint`;
+    await tx.query(sql`
+      with due as (select * from expiry_horizons h where kind_id = ${id} and ${isOverdue(now)}),
+      raised as (
+        update expiry_horizons h set horizon = ${now} + h.lead_ms from due
+        where h.kind_id = ${id} and h.lead_ms = due.lead_ms)
+      insert into expiry_sweeps (kind_id, purpose, lead_ms, horizon, last_seq, cursor_at, cursor_seq)
+      select kind_id, case when lead_ms = 0 then 'report' else 'warn' end, lead_ms, ${now} + lead_ms, ${NEXT_SEQ},
+        case when lead_ms = 0 then horizon else greatest(horizon, ${now}) end, ${MAX_SEQ}
+      from due`);
+  });
+}
+
+/** Ends a group by writing one row. Ending it again changes nothing. Gives when it ended. */
+export function endGroup(db: Db, key: string, group: string): Promise<Date> {
+  return db.transaction(async (tx) => {
+    const kind = await lockKind(tx, key, 'alone');
+    const [ended] = await tx.query<{ lastSeq: number }>(sql`
+      insert into ended_groups (kind_id, name, ended_at, last_seq) values (${kind.id}, ${group}, ${kind.cutoff}, ${NEXT_SEQ})
+      on conflict do nothing returning last_seq as "lastSeq"`);
+    if (!ended) {
+      const earlier = await tx.query<{ at: number }>(
+        sql`select ended_at as at from ended_groups where kind_id = ${kind.id} and name = ${group}`,
+      );
+      return new Date(only(earlier).at);
+    }
+    const sweep = { kindId: kind.id, groupName: group, horizon: kind.cutoff, ...ended, cursorAt: 0, cursorSeq: 0 };
+    // Warnings are withdrawn by a walk of their own, which waits for no window and no endpoint.
+    const purposes = kind.hasWarned ? (['withdraw', 'report'] as const) : (['report'] as const);
+    await tx.orm.insert(expirySweeps).values(purposes.map((purpose) => ({ ...sweep, purpose })));
+    rearmTimers(tx, EXPIRY_TIMER);
+    return new Date(kind.cutoff);
+  });
+}

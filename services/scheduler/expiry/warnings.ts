@@ -1,0 +1,81 @@
+import { type SQL, sql } from 'drizzle-orm';
+import { LOW } from '#libs/contracts/channels';
+import { durationMs } from '#libs/contracts/durations';
+import { DEFAULT_WARN_EVENT } from '#libs/contracts/expirables';
+import type { Db } from '#libs/db/database';
+import { lateWarnings } from '#libs/db/schema/expirables';
+import { cancelEvents } from '#libs/deliveries/cancellation';
+import type { EventWriter } from '#libs/events/event-writer';
+import { ITEM_STATUS, itemColumns, type ItemRow } from '#libs/events/expirable-items';
+import { enqueue } from '#libs/queue/backlog';
+import { chunksOf, groupBy } from '#libs/runtime/collections';
+import { eventAbout, SOURCE } from './item-events.js';
+import { leadsOf, type LockedKind } from './kinds.js';
+
+export const LATE_WARNING_QUEUE = 'expiry-warnings';
+/** Small, because a redeem of one of its items waits while a batch of warnings is written. */
+export const WARNINGS_PER_BATCH = 500;
+
+export interface Written {
+  id: string;
+  seq: number;
+  expiresAt: number | null;
+}
+
+const cancelKeyOf = (seq: number) => `expirable-${seq}`;
+
+/** Stops warnings that a delay, a digest or quiet hours still hold. */
+export async function withdrawWarnings(tx: Db, kind: Pick<LockedKind, 'hasWarned'>, seqs: number[]): Promise<void> {
+  if (kind.hasWarned && seqs.length > 0) await cancelEvents(tx, { cancelKeys: seqs.map(cancelKeyOf), source: SOURCE });
+}
+
+/** An item written behind the horizons of some leads gets one warning, for the shortest of them. */
+export async function queueLateWarnings(tx: Db, kind: LockedKind, written: Written[]): Promise<void> {
+  const passedLeadOf = ({ expiresAt }: Written) =>
+    expiresAt !== null && expiresAt > kind.cutoff
+      ? kind.horizons.find(({ horizon }) => expiresAt <= horizon)?.leadMs
+      : undefined;
+  const rows = [...groupBy(written, passedLeadOf)].flatMap(([leadMs, items]) =>
+    leadMs === undefined
+      ? []
+      : chunksOf(items, WARNINGS_PER_BATCH).map((chunk) => ({
+          kindId: kind.id,
+          leadMs,
+          itemIds: chunk.map(({ id }) => id),
+          seqs: chunk.map(({ seq }) => seq),
+        })),
+  );
+  if (rows.length === 0) return;
+  const stored = await tx.orm.insert(lateWarnings).values(rows).returning({ id: lateWarnings.id });
+  await enqueue(tx, stored.map(({ id }) => ({ queue: LATE_WARNING_QUEUE, lane: kind.key, priority: LOW, id })));
+}
+
+/**
+ * Warns of those among the `candidates` (a query for `id` and `seq`) that are still active and unmoved. Their rows
+ * are locked, so a redeem either comes first, or waits and then finds the warning to withdraw.
+ */
+export async function emitWarnings(
+  tx: Db,
+  writer: EventWriter,
+  kind: LockedKind,
+  leadMs: number,
+  candidates: SQL,
+): Promise<void> {
+  const { settings } = kind;
+  const lead = settings.warnBefore.find((lead) => durationMs(lead) === leadMs);
+  if (lead === undefined) return;
+  // Where a shorter lead is due as well, that one alone is sent.
+  const shorterMs = Math.max(0, ...leadsOf(settings).filter((other) => other < leadMs));
+  const rows = await tx.query<ItemRow & { expiresAt: number }>(sql`
+    select ${itemColumns} from (${candidates}) candidate,
+      lateral (select * from expirables where kind_id = ${kind.id} and id = candidate.id limit 1 for share) i
+    where i.seq = candidate.seq and ${ITEM_STATUS} = 'active' and i.expires_at > ${kind.cutoff + shorterMs}`);
+  await writer.write(
+    tx,
+    rows.map((row) => ({
+      ...eventAbout(settings.warnEvent ?? DEFAULT_WARN_EVENT, row, lead),
+      cancelKey: cancelKeyOf(row.seq),
+      expiresAt: new Date(row.expiresAt),
+    })),
+  );
+}
