@@ -52,7 +52,7 @@ export async function putItems(db: Db, key: string, request: Request, response: 
     return 'path' in item ? invalidInput([item]) : item;
   });
   if (entries.every((entry) => entry instanceof Problem)) await getKind(db, key);
-  return answerEach(entries, (items: NewItem[]) =>
+  const { results } = await answerEach(entries, (items: NewItem[]) =>
     db.transaction(async (tx) => {
       const kind = await lockKind(tx, key, 'shared');
       // In id order, so that two calls with ids in common wait for each other instead of deadlocking.
@@ -64,6 +64,7 @@ export async function putItems(db: Db, key: string, request: Request, response: 
       });
     }),
   );
+  return { results: results.filter((result) => result !== undefined) };
 }
 
 export function moveItem(db: Db, key: string, id: string, time: string | null, options: Options): Promise<ItemView> {
