@@ -54,7 +54,9 @@ describeWithServers('expiry under races and faults', () => {
     expect(doomed.isRunning).toBe(false);
     expect(refusals.length).toBeGreaterThanOrEqual(1000);
     const stored = await survivor.api.list(`${shop.path}/items`);
-    expect(Object.fromEntries(outcomes)).toEqual(Object.fromEntries(stored.map(({ id, status }) => [id, [status]])));
+    expect(Object.fromEntries(outcomes)).toEqual(
+      Object.fromEntries(stored.map(({ id, status }) => [id, [status]])),
+    );
     expect(stored).toHaveLength(items.length);
     const firstSeen = new Map();
     for (const { id, data } of receiver.requests.items) {
@@ -72,7 +74,10 @@ describeWithServers('expiry under races and faults', () => {
         const waiting = 'select from pg_stat_activity where datname = current_database() and wait_event = $1';
         return (await stack.sql(waiting, [event])).length > 0;
       });
-    await shop.put([{ id: 'slow', expiresAt: inMs(3000) }, { id: 'other', expiresAt: inMs(3000) }]);
+    await shop.put([
+      { id: 'slow', expiresAt: inMs(3000) },
+      { id: 'other', expiresAt: inMs(3000) },
+    ]);
     await blocker.query(`begin; select from expirables where id = 'slow' for update`);
     const redeeming = shop.redeem('slow');
     await waitsFor('transactionid');
@@ -89,7 +94,9 @@ describeWithServers('expiry under races and faults', () => {
     const items = numbered('o', 600, { expiresAt: LONG_AGO });
     await shop.load(items);
     await eventually(async () => (await survivor.api.list('/v1/deliveries?state=retrying')).length > 0);
-    await eventually(async () => expect(await shop.sweeps()).toMatchObject([{ total: 600, queued: 160, reported: 0 }]));
+    await eventually(async () =>
+      expect(await shop.sweeps()).toMatchObject([{ total: 600, queued: 160, reported: 0 }]),
+    );
     await receiver.start();
     expect(await shop.swept(600)).toEqual(idsOf(items));
   });
@@ -118,7 +125,9 @@ describeEachMode('a sale from start to end', (mode) => {
     expect(await shop.swept(80)).toEqual(idsOf([...due, ...grouped]));
     expect(await api.list('/v1/events?type=coupon.expired')).toHaveLength(80);
     await eventually(async () => {
-      expect(await api.list('/v1/events?type=expirable.expiring')).toMatchObject([{ subject: { id: 'live' } }]);
+      expect(await api.list('/v1/events?type=expirable.expiring')).toMatchObject([
+        { subject: { id: 'live' } },
+      ]);
       expect(idsOf(await api.list(`${shop.path}/items`))).toEqual(['live']);
       expect(await shop.sweeps()).toEqual([]);
     });

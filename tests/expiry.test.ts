@@ -7,9 +7,17 @@ import { ADMIN_KEY, PROJECT_ROOT } from '#libs/testing/stack';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
 
-const idsOf = (...lists) => lists.flat().map(({ id }) => id).sort();
+const idsOf = (...lists) =>
+  lists
+    .flat()
+    .map(({ id }) => id)
+    .sort();
 const hoursFromNow = (hours) => inMs((hours + 8) * 3_600_000).slice(11, 16);
-const windowIn = (from, to) => ({ from: hoursFromNow(from), to: hoursFromNow(to), timezone: 'Asia/Shanghai' });
+const windowIn = (from, to) => ({
+  from: hoursFromNow(from),
+  to: hoursFromNow(to),
+  timezone: 'Asia/Shanghai',
+});
 
 describeWithServers('expirables', () => {
   const keep = stoppedAfter('all');
@@ -18,7 +26,9 @@ describeWithServers('expirables', () => {
 
   beforeAll(async () => {
     receiver = await keep(new WebhookReceiver().start());
-    stack = await keep(runningStack({ env: { BELFRY_LEASE: '4s' } }));
+    stack = await keep(
+      runningStack({ env: { BELFRY_LEASE: '4s' }, config: { channels: { email: { sandbox: true } } } }),
+    );
     api = stack.api;
   });
 
@@ -30,7 +40,10 @@ describeWithServers('expirables', () => {
     it('expires at its instant and is reported, with nothing written to its row', async () => {
       const shop = await open('instant');
       const item = { id: 'a "b" \\ 券\n', userId: 'NULL', group: '{x,y}', data: { note: '"\\\n😀' } };
-      await shop.put([{ ...item, expiresAt: inMs(600) }, { id: 7, expiresAt: null }]);
+      await shop.put([
+        { ...item, expiresAt: inMs(600) },
+        { id: 7, expiresAt: null },
+      ]);
       const version = () => stack.sql(`select xmin::text, xmax::text from expirables where user_id = 'NULL'`);
       const before = await version();
       await shop.swept(1);
@@ -41,14 +54,20 @@ describeWithServers('expirables', () => {
       expect(stored).toMatchObject({ ...item, status: 'expired' });
       expect(webhook.type).toBe('expirable.expired');
       expect(webhook.at).toBeGreaterThanOrEqual(Date.parse(stored.expiresAt));
-      expect(await shop.redeem(encodeURIComponent(item.id))).toMatchObject({ status: 409, body: { code: 'expired' } });
+      expect(await shop.redeem(encodeURIComponent(item.id))).toMatchObject({
+        status: 409,
+        body: { code: 'expired' },
+      });
       expect(await version()).toEqual(before);
       expect(await shop.item('7')).toMatchObject({ status: 'active', expiresAt: null });
     });
 
     it('has one winner among redeems and revokes, who alone is answered again', async () => {
       const shop = await open('winner');
-      await shop.put([{ id: 'a', expiresAt: FAR_OFF }, { id: 'b', expiresAt: FAR_OFF }]);
+      await shop.put([
+        { id: 'a', expiresAt: FAR_OFF },
+        { id: 'b', expiresAt: FAR_OFF },
+      ]);
       const call = (n) => (n % 2 ? shop.redeem : shop.revoke)('a', { idempotencyKey: `k${n}` });
       const replies = await Promise.all(Array.from({ length: 30 }, (_, n) => call(n)));
       const winner = replies.findIndex(({ status }) => status === 200);
@@ -64,9 +83,14 @@ describeWithServers('expirables', () => {
 
     it('moves while active, keeps the fields left out, and is never revived', async () => {
       const shop = await open('moving');
-      await shop.put([...numbered('m', 3, { expiresAt: FAR_OFF, userId: 'mover' }), { id: 'old', expiresAt: LONG_AGO }]);
+      await shop.put([
+        ...numbered('m', 3, { expiresAt: FAR_OFF, userId: 'mover' }),
+        { id: 'old', expiresAt: LONG_AGO },
+      ]);
       await shop.revoke('m0');
-      const results = await shop.put(['m0', 'm1', 'old'].map((id) => ({ id, expiresAt: null, data: { v: 2 } })));
+      const results = await shop.put(
+        ['m0', 'm1', 'old'].map((id) => ({ id, expiresAt: null, data: { v: 2 } })),
+      );
       expect(results).toMatchObject([
         { status: 'revoked', expiresAt: FAR_OFF, data: null },
         { status: 'active', expiresAt: null, userId: 'mover', data: { v: 2 } },
@@ -81,7 +105,10 @@ describeWithServers('expirables', () => {
 
     it("is listed among its owner's, a page at a time", async () => {
       const [first, second] = [await open('list-1'), await open('list-2')];
-      await first.put([...numbered('a', 2, { expiresAt: null, userId: 'mei' }), { id: 'x', expiresAt: null, userId: 'li' }]);
+      await first.put([
+        ...numbered('a', 2, { expiresAt: null, userId: 'mei' }),
+        { id: 'x', expiresAt: null, userId: 'li' },
+      ]);
       await second.put([{ id: 'b', expiresAt: null, userId: 'mei' }]);
       await first.redeem('a0');
       const page = await api.get('/v1/users/mei/expirables?limit=2');
@@ -120,7 +147,9 @@ describeWithServers('expirables', () => {
         { error: { detail: expect.stringMatching(/data: is over the limit/) } },
         { status: 'active' },
       ]);
-      expect(await shop.put([local], '?timezone=Asia/Shanghai')).toMatchObject([{ expiresAt: '2999-06-30T16:00:00.000Z' }]);
+      expect(await shop.put([local], '?timezone=Asia/Shanghai')).toMatchObject([
+        { expiresAt: '2999-06-30T16:00:00.000Z' },
+      ]);
     });
 
     it("reads a spreadsheet's CSV from the command line, and names each bad line", async () => {
@@ -137,10 +166,18 @@ describeWithServers('expirables', () => {
       writeFileSync(join(stack.folder, 'coupons.csv'), lines.join('\r\n'));
       const cli = stack.cli(['import', 'expirables', 'sheet', 'coupons.csv', '--timezone', 'Asia/Shanghai']);
       expect(await cli.exited).toBe(1);
-      expect(cli.text).toMatch(/:4: expiresAt: is empty[^]*:5: expiresAt: .*does not exist[^]*:6: id: .*shortened/);
+      expect(cli.text).toMatch(
+        /:4: expiresAt: is empty[^]*:5: expiresAt: .*does not exist[^]*:6: id: .*shortened/,
+      );
       expect(cli.text).toContain('Imported 3, rejected 3.');
       expect(await api.list(`${shop.path}/items`)).toMatchObject([
-        { id: 'a', expiresAt: '2999-07-01T16:00:00.000Z', userId: 'u1', group: 'spring', data: { cents: '500' } },
+        {
+          id: 'a',
+          expiresAt: '2999-07-01T16:00:00.000Z',
+          userId: 'u1',
+          group: 'spring',
+          data: { cents: '500' },
+        },
         { id: 'b', expiresAt: null, userId: null, data: null },
       ]);
       expect((await shop.upload('id,user\na,u1\n', 'text/csv')).body.code).toBe('missing_column');
@@ -152,7 +189,10 @@ describeWithServers('expirables', () => {
       const text = items.map((item) => `${JSON.stringify(item)}\n`).join('');
       const cut = await shop.upload(text.slice(0, text.indexOf('"r8500"')), 'application/x-ndjson');
       expect(cut.body.code).toBe('upload_cut_off');
-      const whole = await shop.upload(`${text}{"id":"x","expiresAt":null,"colour":"red"}\n`, 'application/x-ndjson');
+      const whole = await shop.upload(
+        `${text}{"id":"x","expiresAt":null,"colour":"red"}\n`,
+        'application/x-ndjson',
+      );
       expect(whole.body).toMatchObject({
         imported: 9000,
         settled: 8500,
@@ -170,7 +210,9 @@ describeWithServers('expirables', () => {
       await shop.load([...small, ...large]);
       expect(await shop.swept(351)).toEqual(idsOf(large, small));
       expect(Math.max(...shop.batches.map((items) => items.length))).toBe(100);
-      expect(Math.max(...shop.batches.map((items) => Buffer.byteLength(JSON.stringify(items))))).toBeLessThan(1_000_000);
+      expect(Math.max(...shop.batches.map((items) => Buffer.byteLength(JSON.stringify(items))))).toBeLessThan(
+        1_000_000,
+      );
     });
 
     it('holds back for a slow receiver, and misses nothing that changes meanwhile', async () => {
@@ -191,7 +233,9 @@ describeWithServers('expirables', () => {
       expect(await shop.item('endless')).toMatchObject({ status: 'expired', expiresAt: endedAt });
       expect((await shop.redeem('later0')).body.code).toBe('expired');
       expect((await shop.end('sale')).endedAt).toBe(endedAt);
-      const joiners = await shop.put(['joiner', 'other1'].map((id) => ({ id, expiresAt: FAR_OFF, group: 'sale' })));
+      const joiners = await shop.put(
+        ['joiner', 'other1'].map((id) => ({ id, expiresAt: FAR_OFF, group: 'sale' })),
+      );
       expect(joiners).toMatchObject([{ status: 'expired' }, { status: 'expired' }]);
 
       expect(await shop.sweeps()).toMatchObject([
@@ -208,7 +252,9 @@ describeWithServers('expirables', () => {
       expect((await shop.item('other2')).status).toBe('active');
       const { points } = await api.get('/v1/expiry-trend?kind=held&interval=day');
       expect(points.reduce((sum, { expired }) => sum + expired, 0)).toBe(559);
-      expect(await api.get('/metrics')).toMatch(/belfry_expiry_sweep_duration_seconds_count\{kind="held"\} [1-9]/);
+      expect(await api.get('/metrics')).toMatch(
+        /belfry_expiry_sweep_duration_seconds_count\{kind="held"\} [1-9]/,
+      );
     });
 
     it("does not report an ended group's items again when their own time comes", async () => {
@@ -224,7 +270,9 @@ describeWithServers('expirables', () => {
       const shop = await open('refused');
       receiver.respond = () => ({ status: 410 });
       await shop.put(numbered('d', 3, { expiresAt: LONG_AGO }));
-      await eventually(async () => expect(await shop.sweeps()).toMatchObject([{ status: 'blocked', dead: 3, reported: 0 }]));
+      await eventually(async () =>
+        expect(await shop.sweeps()).toMatchObject([{ status: 'blocked', dead: 3, reported: 0 }]),
+      );
       expect(await shop.unreported()).toBe(3);
       receiver.respond = () => undefined;
       await shop.open();
@@ -237,7 +285,9 @@ describeWithServers('expirables', () => {
     it('waits for its window, while the items are expired already', async () => {
       const shop = await open('night', { sweepWindow: windowIn(2, 5) });
       await shop.put(numbered('n', 4, { expiresAt: LONG_AGO }));
-      await eventually(async () => expect(await shop.sweeps()).toMatchObject([{ status: 'waiting', total: 4, queued: 0 }]));
+      await eventually(async () =>
+        expect(await shop.sweeps()).toMatchObject([{ status: 'waiting', total: 4, queued: 0 }]),
+      );
       const [{ resumesAt }] = await shop.sweeps();
       expect((Date.parse(resumesAt) - Date.now()) / 3_600_000).toBeCloseTo(2, 1);
       expect((await shop.redeem('n0')).body.code).toBe('expired');
@@ -252,7 +302,9 @@ describeWithServers('expirables', () => {
       await shop.swept(120);
       // The sixth batch follows 100 items, less the tenth of a second that may be made up.
       expect(receiver.accepted.items.findLast(shop.owns).at - startedAt).toBeGreaterThanOrEqual(890);
-      expect(await shop.sweeps()).toMatchObject([{ reported: 120, secondsLeft: 0, ratePerSecond: expect.any(Number) }]);
+      expect(await shop.sweeps()).toMatchObject([
+        { reported: 120, secondsLeft: 0, ratePerSecond: expect.any(Number) },
+      ]);
     });
   });
 
@@ -266,7 +318,11 @@ describeWithServers('expirables', () => {
       });
 
     it('warns ahead, then tells of the expiry, as ordinary events', async () => {
-      const shop = await open('told', { warnBefore: ['24h'], warnEvent: 'told.soon', expiredEvent: 'told.gone' });
+      const shop = await open('told', {
+        warnBefore: ['24h'],
+        warnEvent: 'told.soon',
+        expiredEvent: 'told.gone',
+      });
       const expiresAt = inMs(86_400_000 + 1500);
       await shop.put([
         { id: 'a', expiresAt, userId: 'ana', data: { cents: 5 } },
@@ -274,9 +330,16 @@ describeWithServers('expirables', () => {
         { id: 'gone', expiresAt: LONG_AGO, userId: 'bo' },
       ]);
       const [warning] = await untilEvents('told.soon', 1);
-      expect(warning).toMatchObject({ recipients: ['ana'], subject: { type: 'told', id: 'a' }, data: { cents: 5 }, expiresAt });
+      expect(warning).toMatchObject({
+        recipients: ['ana'],
+        subject: { type: 'told', id: 'a' },
+        data: { cents: 5 },
+        expiresAt,
+      });
       expect(Date.parse(warning.createdAt)).toBeGreaterThanOrEqual(Date.parse(expiresAt) - 86_400_000);
-      expect(await untilEvents('told.gone', 1)).toMatchObject([{ recipients: ['bo'], subject: { id: 'gone' } }]);
+      expect(await untilEvents('told.gone', 1)).toMatchObject([
+        { recipients: ['bo'], subject: { id: 'gone' } },
+      ]);
     });
 
     it('warns once of an item that arrives inside several leads, and withdraws what goes stale', async () => {
@@ -284,7 +347,10 @@ describeWithServers('expirables', () => {
       const fields = { expiresAt: inMs(3_600_000), userId: 'cy' };
       await shop.put(['kept', 'redeemed', 'moved'].map((id) => ({ id, ...fields })));
       await untilEvents('stale.soon', 3);
-      const behindHorizon = [{ id: 'ended', ...fields, group: 'sale' }, { id: 'kept', ...fields }];
+      const behindHorizon = [
+        { id: 'ended', ...fields, group: 'sale' },
+        { id: 'kept', ...fields },
+      ];
       await shop.put(behindHorizon);
       await untilEvents('stale.soon', 4);
 
@@ -293,20 +359,18 @@ describeWithServers('expirables', () => {
       await shop.end('sale');
       await eventually(async () => {
         const events = await eventsOf('stale.soon');
-        expect(events.map(({ subject, cancelledAt }) => `${subject.id} ${cancelledAt ? 'off' : 'on'}`).sort()).toEqual([
-          'ended off',
-          'kept on',
-          'moved off',
-          'moved on',
-          'redeemed off',
-        ]);
+        expect(
+          events.map(({ subject, cancelledAt }) => `${subject.id} ${cancelledAt ? 'off' : 'on'}`).sort(),
+        ).toEqual(['ended off', 'kept on', 'moved off', 'moved on', 'redeemed off']);
       });
     });
   });
 
   it('runs the coupons example', async () => {
     const env = { BELFRY_URL: stack.processes[0].url, BELFRY_API_KEY: ADMIN_KEY };
-    const example = new Program(process.execPath, [join(PROJECT_ROOT, 'examples/coupons/sale.mjs'), '2000'], { env });
+    const example = new Program(process.execPath, [join(PROJECT_ROOT, 'examples/coupons/sale.mjs'), '2000'], {
+      env,
+    });
     const code = await example.exited;
     expect(example.text).toContain('Budget returned for 1,998 coupons: $9,990');
     expect(example.text).toMatch(/Mei gets one email: .*4 coupons/);

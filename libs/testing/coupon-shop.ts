@@ -37,19 +37,26 @@ export class CouponShop {
   }
 
   upload(text: string | Buffer, type: string, query = ''): Promise<Reply<ImportReport>> {
-    return this.api.request('POST', `${this.path}/items${query}`, text, { headers: { 'content-type': type } });
+    return this.api.request('POST', `${this.path}/items${query}`, text, {
+      headers: { 'content-type': type },
+    });
   }
 
   async load(items: object[]): Promise<ImportReport> {
-    const reply = await this.upload(items.map((item) => `${JSON.stringify(item)}\n`).join(''), 'application/x-ndjson');
-    if (reply.body.imported !== items.length) throw new Error(`The load fell short: ${JSON.stringify(reply.body)}`);
+    const reply = await this.upload(
+      items.map((item) => `${JSON.stringify(item)}\n`).join(''),
+      'application/x-ndjson',
+    );
+    if (reply.body.imported !== items.length)
+      throw new Error(`The load fell short: ${JSON.stringify(reply.body)}`);
     return reply.body;
   }
 
   item = (id: string) => this.api.get<ItemView>(`${this.path}/items/${encodeURIComponent(id)}`);
   redeem = (id: string, body?: object) => this.api.request('POST', `${this.path}/items/${id}/redeem`, body);
   revoke = (id: string, body?: object) => this.api.request('POST', `${this.path}/items/${id}/revoke`, body);
-  move = (id: string, expiresAt: string | null) => this.api.request('PATCH', `${this.path}/items/${id}`, { expiresAt });
+  move = (id: string, expiresAt: string | null) =>
+    this.api.request('PATCH', `${this.path}/items/${id}`, { expiresAt });
   end = (group: string) => this.api.post(`${this.path}/expire`, { group });
   sweeps = () => this.api.list<SweepView>(`${this.path}/sweeps`);
 
@@ -74,7 +81,8 @@ export class CouponShop {
   async swept(count: number): Promise<string[]> {
     await this.receiver.accepted.until(() => this.reportedIds.length >= count);
     await eventually(
-      async () => (await this.unreported()) === 0 && (await this.sweeps()).every(({ status }) => status === 'done'),
+      async () =>
+        (await this.unreported()) === 0 && (await this.sweeps()).every(({ status }) => status === 'done'),
     );
     return this.reportedIds;
   }

@@ -20,17 +20,21 @@ async function createPlainTable(client: pg.Client): Promise<void> {
 }
 
 /** Expires the sale the usual two ways. Neither tells anybody, which the sweep does. */
-export async function measurePlainUpdates(stack: Stack): Promise<{ updateSeconds: number; loopRowsPerSecond: number }> {
+export async function measurePlainUpdates(
+  stack: Stack,
+): Promise<{ updateSeconds: number; loopRowsPerSecond: number }> {
   const client = new pg.Client(stack.env.DATABASE_URL);
   await client.connect();
   try {
     await createPlainTable(client);
-    const updateSeconds = await secondsFor(() => client.query(`update plain_coupons set status = 'expired' where ${DUE}`));
+    const updateSeconds = await secondsFor(() =>
+      client.query(`update plain_coupons set status = 'expired' where ${DUE}`),
+    );
 
     await createPlainTable(client);
     let rows = 0;
     const loopSeconds = await secondsFor(async () => {
-      for (const stopAt = performance.now() + LOOP_SECONDS * 1000; performance.now() < stopAt; ) {
+      for (const stopAt = performance.now() + LOOP_SECONDS * 1000; performance.now() < stopAt;) {
         const { rowCount } = await client.query(`
           update plain_coupons set status = 'expired'
           where ctid = any(array(select ctid from plain_coupons where ${DUE} order by expires_at limit 5000))`);

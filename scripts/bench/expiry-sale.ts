@@ -26,7 +26,7 @@ export interface Sale {
 
 /** Coupons with random ids, five to an owner on average, in one campaign. */
 function* coupons(count: number, expiresAt: string): Generator<string> {
-  for (let made = 0; made < count; ) {
+  for (let made = 0; made < count;) {
     let lines = '';
     for (const end = Math.min(count, made + 500); made < end; made++) {
       const owner = Math.floor((Math.random() * count) / 5);
@@ -66,25 +66,35 @@ function redeemer(http: Client) {
   };
 }
 
-
 /** A window that stays closed for hours, so that a load slower than allowed for is not disturbed by its own sweep. */
 function closedWindow() {
   const inHours = (hours: number) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16);
   return { from: inHours(12), to: inHours(13), timezone: 'UTC' };
 }
 
-async function sell(bench: Bench, stack: Stack, receiver: Program, count: number, loadTarget: number): Promise<Sale> {
+async function sell(
+  bench: Bench,
+  stack: Stack,
+  receiver: Program,
+  count: number,
+  loadTarget: number,
+): Promise<Sale> {
   const belfry = await stack.start();
   const http = new Client(belfry.url, { headersTimeout: 0 });
   const report = (name: string, value: number, unit: string, target = {}) =>
     bench.report({ name: `${count.toLocaleString('en')}: ${name}`, value, unit, ...target });
   await stack.api.put('/v1/endpoints/budget', { url: await receiver.line(/^http/) });
   await stack.api.put('/v1/expirables/coupon', { endpoint: 'budget', sweepWindow: closedWindow() });
-  const live = Array.from({ length: LIVE_ITEMS }, (_, n) => `{"id":"live-${n}","expiresAt":"2999-01-01T00:00:00Z"}\n`);
+  const live = Array.from(
+    { length: LIVE_ITEMS },
+    (_, n) => `{"id":"live-${n}","expiresAt":"2999-01-01T00:00:00Z"}\n`,
+  );
   await load(http, [live.join('')], LIVE_ITEMS);
 
   const instant = Math.round(Date.now() + (count / SLOW_LOAD_PER_SECOND) * 1000 + SETTLING_MS);
-  const loadSeconds = await secondsFor(() => load(http, coupons(count, new Date(instant).toISOString()), count));
+  const loadSeconds = await secondsFor(() =>
+    load(http, coupons(count, new Date(instant).toISOString()), count),
+  );
   report('loading, with random ids', count / loadSeconds, '/s', { atLeast: loadTarget });
   // A real sale's items lie for days, in which PostgreSQL does this by itself. The plain table gets the same.
   await stack.sql('vacuum analyze expirables');
@@ -93,7 +103,8 @@ async function sell(bench: Bench, stack: Stack, receiver: Program, count: number
   const idle = percentile(await redeemWhile((done) => done < IDLE_REDEEMS), 0.99);
 
   const startedAt = Math.max(instant, Date.now());
-  if (startedAt > instant) console.log('  The instant passed during loading: timing from the opening of the window.');
+  if (startedAt > instant)
+    console.log('  The instant passed during loading: timing from the opening of the window.');
   await stack.api.put('/v1/expirables/coupon', { endpoint: 'budget' });
   await sleep(Math.max(0, instant - Date.now()));
   const lastLine = () => receiver.output.items.find((line) => line.startsWith('done'));

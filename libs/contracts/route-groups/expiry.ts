@@ -76,7 +76,10 @@ export const expirableRoutes = {
     params: kindParams,
     query: z
       .strictObject({ ...pageQuery, userId: shortText.optional(), status: itemStatus.optional() })
-      .refine(({ userId, status }) => !status || userId, { path: ['status'], error: 'goes only with userId' }),
+      .refine(({ userId, status }) => !status || userId, {
+        path: ['status'],
+        error: 'goes only with userId',
+      }),
     response: pageOf(itemView),
   }),
   getExpirable: defineRoute({

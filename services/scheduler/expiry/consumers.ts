@@ -80,7 +80,10 @@ class Consumers {
     for (const batch of batches) {
       const rows = await tx.query<ItemRow>(sql`select ${itemColumns} from ${itemsOf(batch)}`);
       for (const chunk of chunksOf(rows, EVENTS_PER_WRITE))
-        await this.writer.write(tx, chunk.map((row) => eventAbout(expiredEvent, row, null)));
+        await this.writer.write(
+          tx,
+          chunk.map((row) => eventAbout(expiredEvent, row, null)),
+        );
     }
   }
 
@@ -89,7 +92,11 @@ class Consumers {
     const items = sql`select i.id, i.seq from ${itemsOf(batch)}`;
     if (batch.purpose === 'withdraw') {
       const rows = await tx.query<{ seq: number }>(items);
-      await withdrawWarnings(tx, kind, rows.map(({ seq }) => seq));
+      await withdrawWarnings(
+        tx,
+        kind,
+        rows.map(({ seq }) => seq),
+      );
     } else {
       await emitWarnings(tx, this.writer, await lockKind(tx, kind.key, 'shared'), batch.leadMs, items);
     }
@@ -117,7 +124,11 @@ export function startConsumers(context: Context): Task[] {
       queue: EXPIRY_QUEUE,
       concurrency: 2,
       jobSize: (lane) =>
-        lane.startsWith('report ') ? WEBHOOKS_PER_JOB : lane.startsWith('withdraw ') ? 1 : consumers.eventJobSize(),
+        lane.startsWith('report ')
+          ? WEBHOOKS_PER_JOB
+          : lane.startsWith('withdraw ')
+            ? 1
+            : consumers.eventJobSize(),
       process: (job) => consumers.consume(job),
     }),
     startWorkQueue(context, {

@@ -45,7 +45,7 @@ export async function advanceCursor(tx: Db, sweep: Sweep, allowance: Allowance):
   let position: Position = { afterAt: sweep.cursorAt, afterSeq: sweep.cursorSeq };
   let limit = allowance.batchSize;
   let exhausted = false;
-  for (let cut = 0; cut < allowance.batches && !exhausted; ) {
+  for (let cut = 0; cut < allowance.batches && !exhausted;) {
     const { bytes, ...stretch } = await measure(tx, sweep, position, limit);
     if (bytes > MAX_BATCH_BYTES) {
       limit = Math.max(1, Math.floor((stretch.span * MAX_BATCH_BYTES * 0.95) / bytes));
@@ -72,7 +72,10 @@ export async function advanceCursor(tx: Db, sweep: Sweep, allowance: Allowance):
     .where(eq(expirySweeps.id, sweep.id));
   if (batches.length > 0) {
     const stored = await tx.orm.insert(expiryBatches).values(batches).returning({ id: expiryBatches.id });
-    await enqueue(tx, stored.map(({ id }) => ({ queue: EXPIRY_QUEUE, lane: allowance.lane, priority: LOW, id })));
+    await enqueue(
+      tx,
+      stored.map(({ id }) => ({ queue: EXPIRY_QUEUE, lane: allowance.lane, priority: LOW, id })),
+    );
   }
   return count;
 }

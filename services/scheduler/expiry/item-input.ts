@@ -23,7 +23,9 @@ export interface NewItem {
 
 export const ITEM_COLUMNS = {
   id: { required: true, aliases: ['itemId'] },
-  expiresAt: { aliases: ['expires', 'expiry', 'expiration', 'expiryDate', 'validUntil', '过期时间', '到期时间'] },
+  expiresAt: {
+    aliases: ['expires', 'expiry', 'expiration', 'expiryDate', 'validUntil', '过期时间', '到期时间'],
+  },
   userId: { aliases: ['user', '用户ID'] },
   group: { aliases: ['campaign'] },
   data: {},
@@ -89,7 +91,8 @@ function dataInCells({ values: { data: cell }, extra }: ItemRow): unknown {
     if (valid instanceof Problem) throw refusal('data', valid.message);
     data = valid;
   }
-  for (const title in extra) if (extra[title] !== '') (data ??= {})[title.replace(/^data\./, '')] = extra[title];
+  for (const title in extra)
+    if (extra[title] !== '') (data ??= {})[title.replace(/^data\./, '')] = extra[title];
   return data;
 }
 
@@ -98,7 +101,9 @@ export class ItemReader {
   /** The rows of a campaign share their time. */
   private last?: { text: string; time: Reading<number> };
 
-  constructor(private readonly options: { timezone?: string | undefined; dateOrder?: DateOrder | undefined }) {}
+  constructor(
+    private readonly options: { timezone?: string | undefined; dateOrder?: DateOrder | undefined },
+  ) {}
 
   private timeIn(text: string): Reading<number> {
     const { timezone, dateOrder } = this.options;
@@ -116,7 +121,8 @@ export class ItemReader {
 
   private expiry(value: unknown): number | null {
     if (value === null) return null;
-    if (value === undefined) throw refusal('expiresAt', 'is required; give null for an item that never lapses');
+    if (value === undefined)
+      throw refusal('expiresAt', 'is required; give null for an item that never lapses');
     if (typeof value !== 'string')
       throw refusal('expiresAt', 'must be a time such as 2027-03-01T09:00:00Z, or null');
     if (this.last?.text !== value) this.last = { text: value, time: this.timeIn(value) };

@@ -7,7 +7,8 @@ import { ITEM_STATUS, itemColumns, type ItemRow, itemViewOf } from '#libs/events
 import { getKind } from './kinds.js';
 
 const idOfKind = (key: string) => sql`(select id from expirable_kinds where key = ${key})`;
-const hasStatus = (status: ItemStatus | undefined) => given(status, (status) => sql`${ITEM_STATUS} = ${status}`);
+const hasStatus = (status: ItemStatus | undefined) =>
+  given(status, (status) => sql`${ITEM_STATUS} = ${status}`);
 
 /** The lateral join keeps the plan on the primary key, whatever the statistics say. */
 export async function findItems(db: Db, kindId: number | SQL, ids: string[]): Promise<Map<string, ItemRow>> {
@@ -30,7 +31,12 @@ const itemsOfUser = (userId: string) => sql`(select * from expirables where user
 export async function listItems(
   db: Db,
   key: string,
-  { limit, cursor, userId, status }: PageRequest & { userId?: string | undefined; status?: ItemStatus | undefined },
+  {
+    limit,
+    cursor,
+    userId,
+    status,
+  }: PageRequest & { userId?: string | undefined; status?: ItemStatus | undefined },
 ) {
   const kind = await getKind(db, key);
   const after = given(textCursor(cursor), (id) => sql`i.id > ${id}`);
@@ -43,7 +49,12 @@ export async function listItems(
 export async function listItemsOfUser(
   db: Db,
   userId: string,
-  { limit, cursor, kind, status }: PageRequest & { kind?: string | undefined; status?: ItemStatus | undefined },
+  {
+    limit,
+    cursor,
+    kind,
+    status,
+  }: PageRequest & { kind?: string | undefined; status?: ItemStatus | undefined },
 ) {
   const filters = and(
     given(kind, (key) => sql`i.kind_id = ${idOfKind(key)}`),

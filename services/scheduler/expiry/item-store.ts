@@ -20,20 +20,22 @@ function textArray(items: NewItem[], valueOf: (item: NewItem) => string | null):
   return sql`${`{${elements.join()}}`}::text[]`;
 }
 
-/** An item that joins an ended group is expired from that end on. */
+/** An item that joins an ended group is expired from that end on. A join would not keep the items' order. */
 const insertion = (kind: LockedKind, items: NewItem[]) => sql`
   insert into expirables as i (kind_id, id, user_id, group_name, data, expires_at, sweep_at)
   select ${kind.id}, id, user_id, group_name, data, expires_at,
     case when expires_at is not null then greatest(expires_at, ${kind.cutoff + 1}) end
   from (
-    select id, user_id, group_name, data, least(given_at, g.ended_at) as expires_at
+    select id, user_id, group_name, data, least(given_at,
+      case when group_name in (select name from ended_groups where kind_id = ${kind.id})
+        then (select ended_at from ended_groups where kind_id = ${kind.id} and name = group_name) end) as expires_at
     from (select
       unnest(${textArray(items, ({ id }) => id)}) as id,
       unnest(${textArray(items, ({ userId }) => userId)}) as user_id,
       unnest(${textArray(items, ({ group }) => group)}) as group_name,
       unnest(${textArray(items, ({ data }) => data)}) as data,
       unnest(${`{${items.map(({ expiresAt }) => expiresAt ?? 'NULL').join()}}`}::bigint[]) as given_at) given
-    left join ended_groups g on g.kind_id = ${kind.id} and g.name = given.group_name) arriving`;
+    offset 0) arriving`;
 
 const isActive = (kind: LockedKind) => sql`${statusAt(sql`${kind.cutoff}`)} = 'active'`;
 
@@ -74,7 +76,11 @@ export async function upsertItems(tx: Db, kind: LockedKind, items: NewItem[]): P
   const open = items.filter(({ id }) => before.get(id)?.active ?? true);
   const written = open.length > 0 ? await write(tx, kind, open, onRepeat(kind)) : [];
   const renewed = written.filter(({ id, seq }) => before.get(id)?.seq !== seq);
-  await withdrawWarnings(tx, kind, renewed.flatMap(({ id }) => before.get(id)?.seq ?? []));
+  await withdrawWarnings(
+    tx,
+    kind,
+    renewed.flatMap(({ id }) => before.get(id)?.seq ?? []),
+  );
   await queueLateWarnings(tx, kind, renewed);
   return { known: known.length, settled: items.length - open.length };
 }

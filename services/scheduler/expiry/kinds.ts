@@ -96,7 +96,12 @@ export async function listKinds(db: Db, { limit, cursor }: PageRequest) {
     .where(given(textCursor(cursor), (key) => gt(expirableKinds.key, key)))
     .orderBy(asc(expirableKinds.key))
     .limit(limit + 1);
-  return toPage(rows, limit, ({ key }) => key, (kind) => kind);
+  return toPage(
+    rows,
+    limit,
+    ({ key }) => key,
+    (kind) => kind,
+  );
 }
 
 export function deleteKind(db: Db, key: string): Promise<void> {

@@ -56,8 +56,16 @@ export async function putItems(db: Db, key: string, request: Request, response: 
     db.transaction(async (tx) => {
       const kind = await lockKind(tx, key, 'shared');
       // In id order, so that two calls with ids in common wait for each other instead of deadlocking.
-      await upsertItems(tx, kind, foldRepeats(items).toSorted((a, b) => (a.id < b.id ? -1 : 1)));
-      const rows = await findItems(tx, kind.id, items.map(({ id }) => id));
+      await upsertItems(
+        tx,
+        kind,
+        foldRepeats(items).toSorted((a, b) => (a.id < b.id ? -1 : 1)),
+      );
+      const rows = await findItems(
+        tx,
+        kind.id,
+        items.map(({ id }) => id),
+      );
       return items.map(({ id }) => {
         const row = rows.get(id);
         return row ? itemViewOf(row) : notFound('item', id);
@@ -67,7 +75,13 @@ export async function putItems(db: Db, key: string, request: Request, response: 
   return { results: results.filter((result) => result !== undefined) };
 }
 
-export function moveItem(db: Db, key: string, id: string, time: string | null, options: Options): Promise<ItemView> {
+export function moveItem(
+  db: Db,
+  key: string,
+  id: string,
+  time: string | null,
+  options: Options,
+): Promise<ItemView> {
   const item = new ItemReader(options).fromJson({ id, expiresAt: time });
   if ('path' in item) throw invalidInput([item]);
   return db.transaction(async (tx) => {

@@ -36,7 +36,9 @@ export class ExpiryMetrics {
       });
     gauge('belfry_expiry_unreported', 'Expired items that are not yet reported.', async () => {
       const counts = [];
-      for (const { id, key } of await db.query<{ id: number; key: string }>(sql`select id, key from expirable_kinds`))
+      for (const { id, key } of await db.query<{ id: number; key: string }>(
+        sql`select id, key from expirable_kinds`,
+      ))
         counts.push({ key, count: await countUnreportedOfKind(db, id, clock.now()) });
       return counts;
     });

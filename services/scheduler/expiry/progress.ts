@@ -42,9 +42,15 @@ async function keepRefused(tx: Db, batches: OpenBatch[]): Promise<void> {
 }
 
 /** Closes the batches that are done, and adds them to their sweeps. Gives those and the ones that stay open. */
-export async function closeBatches(tx: Db, kindId: number): Promise<{ closed: OpenBatch[]; open: OpenBatch[] }> {
+export async function closeBatches(
+  tx: Db,
+  kindId: number,
+): Promise<{ closed: OpenBatch[]; open: OpenBatch[] }> {
   const batches = await openBatches(tx, kindId);
-  await keepRefused(tx, batches.filter(({ state }) => state === 'refused'));
+  await keepRefused(
+    tx,
+    batches.filter(({ state }) => state === 'refused'),
+  );
   const closed = batches.filter(({ state }) => state === 'done');
   if (closed.length > 0) {
     await tx.query(sql`

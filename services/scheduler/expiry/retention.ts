@@ -18,7 +18,9 @@ function deleteReportedBatch(db: Db, before: Date): Promise<boolean> {
       returning ${batchColumns}`);
     if (batch?.purpose === 'report') {
       await walkByIndex(tx);
-      await tx.query(sql`delete from expirables where ctid = any(array(select i.ctid from ${itemsOf(batch)}))`);
+      await tx.query(
+        sql`delete from expirables where ctid = any(array(select i.ctid from ${itemsOf(batch)}))`,
+      );
     }
     return batch !== undefined;
   });
@@ -52,7 +54,7 @@ export function startRetention({ db, clock, log, settings }: Context): Task {
     async runOnce(stopping) {
       const before = new Date(clock.now() - retentionMs);
       for (const deleteSome of [deleteReportedBatch, deleteSettledItems, deleteFinishedSweeps]) {
-        for (let more = true; more && !stopping.aborted; ) {
+        for (let more = true; more && !stopping.aborted;) {
           const startedAt = performance.now();
           more = await deleteSome(db, before);
           // Half of the time is left to others.

@@ -39,7 +39,11 @@ function settle(db: Db, key: string, claims: Claim[]): Promise<(ItemView | Probl
         outcome_key = (${texts(firsts.map(({ idempotencyKey }) => idempotencyKey))})[array_position(${ids}, i.id)]
       where i.kind_id = ${kind.id} and i.id = any(${ids}) and ${statusAt(sql`${kind.cutoff}`)} = 'active'
       returning ${itemColumns}`);
-    await withdrawWarnings(tx, kind, settled.map(({ seq }) => seq));
+    await withdrawWarnings(
+      tx,
+      kind,
+      settled.map(({ seq }) => seq),
+    );
     const won = new Map(settled.map((row) => [row.id, row]));
     const missed = firsts.map(({ id }) => id).filter((id) => !won.has(id));
     const others = missed.length > 0 ? await findItems(tx, kind.id, missed) : undefined;
@@ -56,7 +60,11 @@ export class Settler {
   private readonly batchers = new LRUCache<string, Batcher<Claim, ItemView | Problem>>({
     max: 1000,
     memoMethod: (key) =>
-      new Batcher({ flush: (claims) => settle(this.db, key, claims), maxWeight: 200, maxPendingWeight: 20_000 }),
+      new Batcher({
+        flush: (claims) => settle(this.db, key, claims),
+        maxWeight: 200,
+        maxPendingWeight: 20_000,
+      }),
   });
 
   constructor(private readonly db: Db) {}

@@ -24,7 +24,10 @@ function kindHandlers({ db, clock }: Context): Handler[] {
       const { items: kinds, nextCursor } = await listKinds(db, query);
       const items = [];
       for (const kind of kinds)
-        items.push({ ...kindViewOf(kind), unreported: await countUnreportedOfKind(db, kind.id, clock.now()) });
+        items.push({
+          ...kindViewOf(kind),
+          unreported: await countUnreportedOfKind(db, kind.id, clock.now()),
+        });
       return { items, nextCursor };
     }),
     handle(routes.expireGroup, async ({ params: { kind }, body: { group } }) => ({

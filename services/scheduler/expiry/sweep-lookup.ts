@@ -34,7 +34,11 @@ function sweepViewOf(kind: Kind, sweep: Sweep, open: OpenBatch[], now: number): 
     reported,
     dead: dead.reduce((sum, { size }) => sum + size, 0),
     ratePerSecond: rounded(rate),
-    secondsLeft: finishedAt ? 0 : status === 'running' && rate > 0 ? rounded((total - reported) / rate) : null,
+    secondsLeft: finishedAt
+      ? 0
+      : status === 'running' && rate > 0
+        ? rounded((total - reported) / rate)
+        : null,
     startedAt: sweep.startedAt.toISOString(),
     resumesAt: resumesAt?.toISOString() ?? null,
     finishedAt: finishedAt?.toISOString() ?? null,
@@ -54,7 +58,12 @@ export async function listSweeps(db: Db, key: string, { limit, cursor }: PageReq
   let rows = await read();
   if (rows.some(({ total }) => total === null)) rows = await countSweepTotals(db, kind.id).then(read);
   const open = await openBatches(db, kind.id);
-  return toPage(rows, limit, ({ id }) => id, (sweep) => sweepViewOf(kind, sweep, open, now()));
+  return toPage(
+    rows,
+    limit,
+    ({ id }) => id,
+    (sweep) => sweepViewOf(kind, sweep, open, now()),
+  );
 }
 
 interface TrendRequest {

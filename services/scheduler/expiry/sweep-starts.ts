@@ -52,7 +52,14 @@ export function endGroup(db: Db, key: string, group: string): Promise<Date> {
       );
       return new Date(only(earlier).at);
     }
-    const sweep = { kindId: kind.id, groupName: group, horizon: kind.cutoff, ...ended, cursorAt: 0, cursorSeq: 0 };
+    const sweep = {
+      kindId: kind.id,
+      groupName: group,
+      horizon: kind.cutoff,
+      ...ended,
+      cursorAt: 0,
+      cursorSeq: 0,
+    };
     // Warnings are withdrawn by a walk of their own, which waits for no window and no endpoint.
     const purposes = kind.hasWarned ? (['withdraw', 'report'] as const) : (['report'] as const);
     await tx.orm.insert(expirySweeps).values(purposes.map((purpose) => ({ ...sweep, purpose })));

@@ -88,7 +88,13 @@ class Sweeper {
     const sweeps = await tx.orm
       .select()
       .from(expirySweeps)
-      .where(and(eq(expirySweeps.kindId, kindId), isNull(expirySweeps.finishedAt), eq(expirySweeps.exhausted, false)))
+      .where(
+        and(
+          eq(expirySweeps.kindId, kindId),
+          isNull(expirySweeps.finishedAt),
+          eq(expirySweeps.exhausted, false),
+        ),
+      )
       .orderBy(asc(expirySweeps.id));
     const durations = await finishSweeps(tx, kindId);
     await walkByIndex(tx);
@@ -100,7 +106,11 @@ class Sweeper {
     for (const sweep of sweeps.filter(({ purpose }) => purpose !== 'report')) {
       const batches = BATCHES_PER_PASS - open.filter(({ sweepId }) => sweepId === sweep.id).length;
       if (batches <= 0) continue;
-      await advanceCursor(tx, sweep, { batches, batchSize: WARNINGS_PER_BATCH, lane: laneOf(kind, sweep.purpose) });
+      await advanceCursor(tx, sweep, {
+        batches,
+        batchSize: WARNINGS_PER_BATCH,
+        lane: laneOf(kind, sweep.purpose),
+      });
       passes.push('moved');
     }
     const reported = closed.reduce((sum, { purpose, size }) => sum + (purpose === 'report' ? size : 0), 0);

@@ -25,8 +25,13 @@ export interface Written {
 const cancelKeyOf = (seq: number) => `expirable-${seq}`;
 
 /** Stops warnings that a delay, a digest or quiet hours still hold. */
-export async function withdrawWarnings(tx: Db, kind: Pick<LockedKind, 'hasWarned'>, seqs: number[]): Promise<void> {
-  if (kind.hasWarned && seqs.length > 0) await cancelEvents(tx, { cancelKeys: seqs.map(cancelKeyOf), source: SOURCE });
+export async function withdrawWarnings(
+  tx: Db,
+  kind: Pick<LockedKind, 'hasWarned'>,
+  seqs: number[],
+): Promise<void> {
+  if (kind.hasWarned && seqs.length > 0)
+    await cancelEvents(tx, { cancelKeys: seqs.map(cancelKeyOf), source: SOURCE });
 }
 
 /** An item written behind the horizons of some leads gets one warning, for the shortest of them. */
@@ -47,7 +52,10 @@ export async function queueLateWarnings(tx: Db, kind: LockedKind, written: Writt
   );
   if (rows.length === 0) return;
   const stored = await tx.orm.insert(lateWarnings).values(rows).returning({ id: lateWarnings.id });
-  await enqueue(tx, stored.map(({ id }) => ({ queue: LATE_WARNING_QUEUE, lane: kind.key, priority: LOW, id })));
+  await enqueue(
+    tx,
+    stored.map(({ id }) => ({ queue: LATE_WARNING_QUEUE, lane: kind.key, priority: LOW, id })),
+  );
 }
 
 /**
