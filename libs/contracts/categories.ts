@@ -2,25 +2,13 @@ import { z } from 'zod';
 import { channelName } from './channels.js';
 import { keyParams, pageOf, pageQuery, shortText, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
+import { translations } from './steps/channel-step.js';
 import { defineUserRoute } from './user-routes.js';
+import { locale } from './users.js';
 
-const MAX_LOCALES = 100;
-
-const localeTag = z
-  .string()
-  .max(35)
-  .regex(/^[a-z]{2,3}([-_][a-z\d]{1,8})*$/i, 'must be a language tag such as zh-CN');
 const wording = z.strictObject({ label: shortText, description: z.string().max(2000).optional() });
 
-export const categoryInput = wording.extend({
-  locales: z
-    .record(localeTag, wording.partial())
-    .refine(
-      (locales) => Object.keys(locales).length <= MAX_LOCALES,
-      `must have at most ${MAX_LOCALES} entries`,
-    )
-    .optional(),
-});
+export const categoryInput = wording.extend({ locales: translations(wording.partial()).optional() });
 export type CategoryInput = z.output<typeof categoryInput>;
 
 const categoryView = z
@@ -84,7 +72,7 @@ export const categorySettingRoutes = {
     query: z.strictObject({
       ...pageQuery,
       limit: pageQuery.limit.unwrap().default(500),
-      locale: localeTag.optional().describe("By default the user's own."),
+      locale: locale.optional().describe("By default the user's own."),
     }),
     response: pageOf(categorySetting),
   }),

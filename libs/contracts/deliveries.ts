@@ -61,6 +61,7 @@ export const deliveryView = z
     state: z.enum(DELIVERY_STATES),
     reason: z.string().nullable(),
     detail: z.string().nullable().describe('The reason in words, where there is more to say.'),
+    carriedBy: z.string().nullable().describe('For a member of a sealed digest: the delivery that sends it.'),
     attempts: z.array(attempt),
     nextAttemptAt: utcInstant.nullable(),
     createdAt: utcInstant,

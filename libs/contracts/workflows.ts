@@ -18,6 +18,7 @@ import { pushStep } from './steps/push.js';
 import { smsStep } from './steps/sms.js';
 import { webhookStep } from './steps/webhook.js';
 import { wecomStep } from './steps/wecom.js';
+import { locale } from './users.js';
 
 const step = z.discriminatedUnion(
   'channel',
@@ -72,12 +73,14 @@ export const workflowDefinition = z
   });
 export type WorkflowDefinition = z.output<typeof workflowDefinition>;
 
-export const workflowView = z.looseObject({ key: z.string(), version: z.int(), updatedAt: utcInstant }).meta({
-  id: 'Workflow',
-  description: 'The definition as it was saved, with its defaults filled in.',
-});
+export const workflowView = z
+  .looseObject({ key: z.string(), version: z.int(), paused: z.boolean(), updatedAt: utcInstant })
+  .meta({
+    id: 'Workflow',
+    description: 'The definition as it was saved, with its defaults filled in.',
+  });
 
-const preview = z.object({
+export const workflowPreview = z.object({
   workflow: z.string(),
   version: z.int(),
   matches: z.boolean().describe("Whether the workflow's `on` and `when` accept the sample."),
@@ -91,9 +94,13 @@ const preview = z.object({
     }),
   ),
 });
-export type WorkflowPreview = z.infer<typeof preview>;
+export type WorkflowPreview = z.infer<typeof workflowPreview>;
 
-export const previewSample = z.strictObject({ ...eventInput.shape, type: eventType.optional() });
+export const previewSample = z.strictObject({
+  ...eventInput.shape,
+  type: eventType.optional(),
+  locale: locale.optional(),
+});
 
 const workflow = {
   service: 'ingest',
@@ -102,6 +109,8 @@ const workflow = {
   params: keyParams,
 } as const;
 const lookUp = { ...workflow, access: ['operate'], method: 'GET' } as const;
+const operate = { ...lookUp, method: 'POST' } as const;
+const pauseState = z.object({ key: z.string(), paused: z.boolean() });
 
 export const workflowRoutes = {
   putWorkflow: defineRoute({
@@ -133,12 +142,28 @@ export const workflowRoutes = {
     response: pageOf(workflowView),
   }),
   previewWorkflow: defineRoute({
-    ...workflow,
-    access: ['operate'],
-    method: 'POST',
+    ...operate,
     path: '/v1/workflows/{key}/preview',
     summary: 'Render a sample event for its first recipient, without sending',
     body: previewSample,
-    response: preview,
+    response: workflowPreview,
+  }),
+  pauseWorkflow: defineRoute({
+    ...operate,
+    path: '/v1/workflows/{key}/pause',
+    summary: "Hold a workflow's deliveries; its events are still accepted and routed",
+    response: pauseState,
+  }),
+  resumeWorkflow: defineRoute({
+    ...operate,
+    path: '/v1/workflows/{key}/resume',
+    summary: 'Release what the pause held, on a mended version if one is named',
+    body: z.strictObject({
+      version: z
+        .union([z.int32().min(1), z.literal('latest')], { error: 'must be a version number, or latest' })
+        .optional()
+        .describe('Every unsent delivery of the workflow moves to it.'),
+    }),
+    response: pauseState.extend({ movedTo: z.int().nullable(), released: z.int() }),
   }),
 };

@@ -27,8 +27,12 @@ export const deliveryViewOf = (row: typeof deliveries.$inferSelect): DeliveryVie
   state: row.state,
   reason: row.reason,
   detail: row.detail,
+  carriedBy: row.carriedBy && row.carriedBy !== row.id ? deliveryIds.format(row.carriedBy) : null,
   attempts: row.attempts ?? [],
-  nextAttemptAt: row.state === 'retrying' || row.state === 'scheduled' ? row.dueAt.toISOString() : null,
+  nextAttemptAt:
+    row.state === 'retrying' || (row.state === 'scheduled' && row.reason !== 'paused')
+      ? row.dueAt.toISOString()
+      : null,
   createdAt: row.createdAt.toISOString(),
   updatedAt: row.updatedAt.toISOString(),
 });

@@ -1,8 +1,13 @@
 import { sql } from 'drizzle-orm';
 import type { ChannelName, Rank } from '#libs/contracts/channels';
 import type { Profile } from '#libs/contracts/users';
-import { type Db, jsonRows, reserveIds } from '#libs/db/database';
+import { bigints, type Db, jsonRows, reserveIds } from '#libs/db/database';
 import { enqueue } from '#libs/queue/backlog';
+import { type DigestPlace, joinDigests } from './digest-joining.js';
+import { lockDeliveries } from './refs.js';
+import { tallyNew } from './tallies.js';
+import { applyThrottles, type ThrottleClaim } from './throttles.js';
+import { applyTransitions } from './transitions.js';
 
 /** Times are epoch milliseconds. */
 export interface NewDelivery {
@@ -26,25 +31,58 @@ export interface NewDelivery {
   deadline: number;
   /** The event's `expiresAt`. */
   expiresAt?: number | undefined;
+  hasFallback?: boolean | undefined;
+  /** These two are settled as it is stored, which may skip it or give it a `digestId`. */
+  throttle?: ThrottleClaim | undefined;
+  digest?: DigestPlace | undefined;
+  digestId?: number | undefined;
+  /** Why the key of its throttle or digest could not be rendered. It becomes a dead letter. */
+  templateFault?: string | undefined;
+}
+
+async function buryFaulty(tx: Db, rows: (NewDelivery & { id: number })[]): Promise<void> {
+  const faulty = rows.filter(
+    ({ templateFault, state }) => templateFault !== undefined && state !== 'skipped',
+  );
+  if (faulty.length === 0) return;
+  const faults = new Map(faulty.map(({ id, templateFault }) => [id, templateFault]));
+  const stored = await lockDeliveries(tx, sql`d.id = any(${bigints([...faults.keys()])})`, faults.size);
+  await applyTransitions(
+    tx,
+    stored.map((delivery) => ({
+      delivery,
+      state: 'dead',
+      reason: 'template_error',
+      detail: faults.get(delivery.id),
+    })),
+  );
 }
 
 /** Stores deliveries and queues those that are to be sent. Gives their ids in order. */
 export async function insertDeliveries(tx: Db, planned: NewDelivery[]): Promise<number[]> {
   if (planned.length === 0) return [];
+  await applyThrottles(tx, planned);
+  await joinDigests(tx, planned);
   const ids = await reserveIds(tx, 'deliveries', planned.length);
   const rows = planned.map((delivery, index) => ({ id: ids[index] ?? 0, ...delivery }));
   await tx.query(sql`
     insert into deliveries (id, event_id, workflow, workflow_version, step, channel, priority, lane, user_id,
-      guest_number, profile, device_id, address, state, reason, detail, due_at, deadline)
+      guest_number, profile, device_id, address, state, reason, detail, due_at, deadline, has_fallback, digest_id)
     select id, "eventId", workflow, "workflowVersion", step, channel, priority, lane, "userId", "guestNumber", profile,
-      "deviceId", address, state, reason, detail, coalesce(to_timestamp("dueAt" / 1000), now()), to_timestamp(deadline / 1000)
+      "deviceId", address, state, reason, detail, coalesce(to_timestamp("dueAt" / 1000), now()), to_timestamp(deadline / 1000),
+      "hasFallback" is true, "digestId"
     from json_to_recordset(${jsonRows(rows)}) as given(id bigint, "eventId" bigint, workflow text, "workflowVersion" int,
       step text, channel text, priority smallint, lane text, "userId" text, "guestNumber" smallint, profile json,
-      "deviceId" text, address text, state text, reason text, detail text, "dueAt" float8, deadline float8)`);
+      "deviceId" text, address text, state text, reason text, detail text, "dueAt" float8, deadline float8,
+      "hasFallback" boolean, "digestId" bigint)`);
+  await tallyNew(tx, planned);
   await enqueue(
     tx,
     rows
-      .filter(({ state }) => state !== 'skipped')
+      .filter(
+        ({ state, digestId, templateFault }) =>
+          state !== 'skipped' && digestId === undefined && templateFault === undefined,
+      )
       .map(({ id, channel, lane, priority, dueAt, deadline, expiresAt }) => ({
         queue: channel,
         lane,
@@ -54,5 +92,6 @@ export async function insertDeliveries(tx: Db, planned: NewDelivery[]): Promise<
         deadline: Math.min(deadline, expiresAt ?? Infinity),
       })),
   );
+  await buryFaulty(tx, rows);
   return ids;
 }

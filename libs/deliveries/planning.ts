@@ -6,7 +6,9 @@ import type { Profile } from '#libs/contracts/users';
 import { type Step, stepId } from '#libs/contracts/workflows';
 import { conditionHolds, TemplateError } from '#libs/templates/render';
 import type { Workflow } from '#libs/workflows/catalogue';
+import { callsFor, fallbacksFor } from '#libs/workflows/fallback-rules';
 import type { NewDelivery } from './new-deliveries.js';
+import { scopeOf } from './scopes.js';
 
 /** One event, on its way through one workflow. */
 export interface Routing {
@@ -45,13 +47,43 @@ export function refusalBy(
   }
 }
 
-function planStep(
-  { eventId, event, expiresAt, workflow }: Routing,
+/** Holds a delivery back for its step's digest or delay. */
+function holdBack(
+  delivery: NewDelivery,
+  step: Step,
+  event: EventFacts,
+  person: Person | undefined,
+  now: number,
+): void {
+  const delayMs = step.delay === undefined ? 0 : durationMs(step.delay);
+  if (step.digest) {
+    const scope = scopeOf(
+      [delivery.workflow, delivery.step, delivery.deviceId],
+      step.digest.key,
+      event,
+      person,
+    );
+    if (scope instanceof TemplateError) delivery.templateFault = `digest.key: ${scope.message}`;
+    else delivery.digest = { scope, rule: step.digest, delayMs, timezone: person?.timezone, now };
+  } else if (delayMs > 0) {
+    delivery.state = 'scheduled';
+    delivery.reason = 'delay';
+    delivery.detail = `The step waits ${step.delay}.`;
+    delivery.dueAt = now + delayMs;
+    delivery.deadline += delayMs;
+  }
+}
+
+/** One step's deliveries for one recipient, and those of the fallbacks that are called for already. */
+export function planStep(
+  routing: Routing,
   step: Step,
   target: Target | undefined,
   now: number,
 ): NewDelivery[] {
+  const { eventId, event, expiresAt, workflow } = routing;
   const person = target?.person;
+  const fallbacks = fallbacksFor(workflow.definition, stepId(step));
   const draft = (): NewDelivery => ({
     eventId,
     workflow: workflow.key,
@@ -68,20 +100,53 @@ function planStep(
     state: 'queued',
     deadline: now + durationMs(step.retry.maxAge),
     expiresAt,
+    hasFallback: fallbacks.length > 0 || undefined,
   });
   const refusal = refusalBy(workflow.definition.when, event, person) ?? refusalBy(step.when, event, person);
   const addresses = refusal ? [] : channelOf(step).addresses(step, person, target?.devices ?? []);
-  if (addresses.length === 0) return [{ ...draft(), state: 'skipped', reason: 'no_address', ...refusal }];
-  return addresses.map(({ to, lane, deviceId }) => Object.assign(draft(), { address: to, lane, deviceId }));
+  if (addresses.length === 0) {
+    const skipped: NewDelivery = { ...draft(), state: 'skipped', reason: 'no_address', ...refusal };
+    const called = fallbacks.filter((fallback) => callsFor(fallback, skipped));
+    return [skipped, ...called.flatMap((fallback) => planStep(routing, fallback, target, now))];
+  }
+  return addresses.map(({ to, lane, deviceId }) => {
+    const delivery = Object.assign(draft(), { address: to, lane, deviceId });
+    holdBack(delivery, step, event, person, now);
+    return delivery;
+  });
+}
+
+/** Gives the function that puts a recipient's deliveries under the workflow's throttle, where they count as one. */
+function throttling({ workflow, event }: Routing, now: number) {
+  const { throttle: rule } = workflow.definition;
+  if (!rule) return undefined;
+  const claims = new Map<Target | undefined, NewDelivery['throttle'] | TemplateError>();
+  return (target: Target | undefined, deliveries: NewDelivery[]) => {
+    for (const delivery of deliveries) {
+      if (delivery.state === 'skipped') continue;
+      if (!claims.has(target)) {
+        const scope = scopeOf([workflow.key], rule.key, event, target?.person);
+        claims.set(target, scope instanceof TemplateError ? scope : { scope, rule, now });
+      }
+      const claim = claims.get(target);
+      if (claim instanceof TemplateError) delivery.templateFault = `throttle.key: ${claim.message}`;
+      else delivery.throttle = claim;
+    }
+  };
 }
 
 /** A workflow's deliveries for the recipients: one for each address, or one `skipped` that says why there is none. */
 export function planDeliveries(routing: Routing, targets: Target[], now: number): NewDelivery[] {
+  const throttle = throttling(routing, now);
+  const plan = (step: Step, target: Target | undefined) => {
+    const deliveries = planStep(routing, step, target, now);
+    throttle?.(target, deliveries);
+    return deliveries;
+  };
   return routing.workflow.definition.steps.flatMap((step) => {
+    if (step.fallbackFor !== undefined) return [];
     const reach = channelOf(step).reach(step);
     const once = reach === 'event' || (reach === 'recipient-or-event' && targets.length === 0);
-    return once
-      ? planStep(routing, step, undefined, now)
-      : targets.flatMap((target) => planStep(routing, step, target, now));
+    return once ? plan(step, undefined) : targets.flatMap((target) => plan(step, target));
   });
 }

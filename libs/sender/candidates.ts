@@ -4,15 +4,21 @@ import { channelOf } from '#libs/channels/channels';
 import type { ChannelName } from '#libs/contracts/channels';
 import type { Attempt } from '#libs/contracts/deliveries';
 import type { EventPayload } from '#libs/contracts/events';
+import type { Preferences } from '#libs/contracts/preferences';
 import type { Profile } from '#libs/contracts/users';
 import { bigints, type Db, epochMs } from '#libs/db/database';
+import { cancelledEvent } from '#libs/deliveries/cancel-marks';
 import { DIRECT_WEBHOOK } from '#libs/deliveries/direct-webhooks';
+import type { Pause } from '#libs/deliveries/holds';
 import { loadOrigins, type Origin } from '#libs/deliveries/steps';
 import { type DeliveryRef, refColumns } from '#libs/deliveries/transitions';
+import { pendingMove } from '#libs/deliveries/version-moves';
 import { factsOf } from '#libs/events/event-facts';
+import { defaultZone } from '#libs/users/default-zone';
 import { personOf, profileColumns, type StoredProfile } from '#libs/users/people';
 import { suppressedAmong } from '#libs/users/suppressions';
-import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import type { Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { addStepFacts } from './step-facts.js';
 
 /** A delivery that is due, with all that decides whether and what it sends. */
 export interface Candidate extends DeliveryRef {
@@ -25,6 +31,18 @@ export interface Candidate extends DeliveryRef {
   /** Where it would go now, which may differ from when it was routed. */
   destination: Address | undefined;
   suppressed: boolean;
+  /** The owner of the address has unsubscribed it, which is how a guest opts out. */
+  unsubscribed?: boolean;
+  preferences: Preferences | null;
+  /** Read only for a user who has preferences. */
+  defaultZone: string | null;
+  heldByQuietHours: boolean | null;
+  /** The later firing of its reminder that goes in its place. */
+  supersededBy?: number | undefined;
+  alreadyRead?: boolean;
+  pause?: Pause;
+  /** The version that its workflow was resumed on, while it has yet to move there. */
+  mended?: Workflow;
   attempts: Attempt[] | null;
   attemptsSpent: number;
   /** For one that a dead worker left `sending`: when that attempt began. */
@@ -39,6 +57,8 @@ type Row = Omit<Candidate, 'origin' | 'event' | 'person' | 'destination' | 'supp
     payload: EventPayload | null;
     profile: Profile | null;
     device: Device | null;
+    paused: 'workflow' | 'event' | null;
+    movesTo: number | null;
   };
 
 const SUPPRESSIBLE: ChannelName[] = ['email', 'sms', 'wecom'];
@@ -52,7 +72,9 @@ function readRows(db: Db, ids: number[]): Promise<Row[]> {
     select ${refColumns}, ${profileColumns}, d.profile, d.attempts, d.attempts_spent as "attemptsSpent",
       case when d.state = 'sending' then ${epochMs(sql`d.updated_at`)} end as "interruptedAt",
       e.type, e.source, e.trace_id as "traceId", ${epochMs(sql`e.created_at`)} as "eventCreatedAt",
-      e.cancelled_at is not null as cancelled,
+      ${cancelledEvent} as cancelled, u.preferences, d.reason = 'quiet_hours' as "heldByQuietHours",
+      case when u.preferences is not null then ${defaultZone} end as "defaultZone", ${pendingMove} as "movesTo",
+      case when w.paused_at is not null then 'workflow' when e.paused_at is not null then 'event' end as paused,
       case when d.event_id is distinct from lag(d.event_id) over (order by d.id) then e.payload end as payload,
       case when e.has_secrets then (select sealed from event_secrets where event_id = d.event_id) end as "sealedSecrets",
       case when d.device_id is not null then
@@ -60,6 +82,7 @@ function readRows(db: Db, ids: number[]): Promise<Row[]> {
     from deliveries d
       cross join lateral (select * from events where id = d.event_id limit 1) e
       left join lateral (select * from users where id = d.user_id limit 1) u on true
+      left join workflows w on w.key = d.workflow and (w.paused_at is not null or w.moved_to is not null)
     where d.id = any(${bigints(ids)})
       and case when d.state = 'sending' then not exists (select from batches where id = d.batch_id offset 0)
         else d.state in ('scheduled', 'queued', 'retrying') and d.due_at <= now() + interval '1 millisecond' end
@@ -99,14 +122,23 @@ export async function loadCandidates(
       suppressed: false,
     });
   });
+  for (const row of rows) {
+    const { paused, movesTo, workflow, eventId } = row;
+    if (paused) row.pause = paused === 'workflow' ? { workflow } : { eventId };
+    if (movesTo !== null) row.mended = await catalogue.version(db, workflow, movesTo);
+  }
+  await addStepFacts(db, candidates);
   if (SUPPRESSIBLE.includes(channel)) {
     const suppressed = await suppressedAmong(
       db,
       channel,
       candidates.flatMap(({ destination }) => destination?.to ?? []),
     );
-    for (const candidate of candidates)
-      candidate.suppressed = suppressed.has(candidate.destination?.to.toLowerCase() ?? '');
+    for (const candidate of candidates) {
+      const to = candidate.destination?.to ?? '';
+      candidate.suppressed = suppressed.has(to);
+      candidate.unsubscribed = suppressed.optedOut(to, candidate.origin.workflow.definition.category);
+    }
   }
   return candidates;
 }

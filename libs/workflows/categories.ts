@@ -4,6 +4,7 @@ import { type Db, texts } from '#libs/db/database';
 import { given, type PageRequest, textCursor, toPage } from '#libs/db/paging';
 import { categories } from '#libs/db/schema/categories';
 import { only } from '#libs/runtime/collections';
+import { translationsFor } from '#libs/templates/locales';
 
 const viewOf = ({ key, wording, updatedAt }: typeof categories.$inferSelect): CategoryView => ({
   key,
@@ -43,14 +44,9 @@ export async function listCategories(db: Db, { limit, cursor }: PageRequest) {
   return toPage(rows, limit, ({ key }) => key, viewOf);
 }
 
-const normalTag = (tag: string) => `${tag.toLowerCase().replaceAll('_', '-')}-`;
-
 /** Each field comes from the closest locale that has it: `zh-CN`, then `zh`, then the default. */
 export function wordingOf(key: string, category: CategoryInput | undefined, locale?: string | null) {
-  const closestFirst = Object.entries(category?.locales ?? {})
-    .filter(([tag]) => normalTag(locale ?? '').startsWith(normalTag(tag)))
-    .sort(([a], [b]) => b.length - a.length)
-    .map(([, wording]) => wording);
+  const closestFirst = translationsFor(category?.locales, locale ?? undefined).map(([, wording]) => wording);
   const closest = (field: 'label' | 'description') =>
     closestFirst.find((wording) => wording[field] !== undefined)?.[field] ?? category?.[field];
   return { label: closest('label') ?? key, description: closest('description') ?? null };

@@ -6,15 +6,20 @@ import { given, type PageRequest, rowCursor, textCursor, toPage } from '#libs/db
 import { workflows, workflowVersions } from '#libs/db/schema/workflows';
 import { canonicalJson, only } from '#libs/runtime/collections';
 import { workflowErrors } from './checks.js';
+import { pausedAmong } from './pausing.js';
 
 export type WorkflowVersion = typeof workflowVersions.$inferSelect;
 
-export const workflowViewOf = ({ key, version, definition, createdAt }: WorkflowVersion) => ({
+const viewOf = ({ key, version, definition, createdAt }: WorkflowVersion, paused: Set<string>) => ({
   key,
   version,
+  paused: paused.has(key),
   ...definition,
   updatedAt: createdAt.toISOString(),
 });
+
+export const describeWorkflow = async (db: Db, saved: WorkflowVersion) =>
+  viewOf(saved, await pausedAmong(db, [saved.key]));
 
 const newest = (db: Db) =>
   db.orm
@@ -84,11 +89,15 @@ export async function listWorkflows(db: Db, { limit, cursor }: PageRequest) {
     .where(filter)
     .orderBy(asc(workflows.key))
     .limit(limit + 1);
+  const paused = await pausedAmong(
+    db,
+    rows.map(({ saved }) => saved.key),
+  );
   return toPage(
     rows.map(({ saved }) => saved),
     limit,
     ({ key }) => key,
-    workflowViewOf,
+    (saved) => viewOf(saved, paused),
   );
 }
 
@@ -103,5 +112,11 @@ export async function listVersions(db: Db, key: string, { limit, cursor }: PageR
     .where(filter)
     .orderBy(desc(workflowVersions.version))
     .limit(limit + 1);
-  return toPage(rows, limit, ({ version }) => version, workflowViewOf);
+  const paused = await pausedAmong(db, [key]);
+  return toPage(
+    rows,
+    limit,
+    ({ version }) => version,
+    (saved) => viewOf(saved, paused),
+  );
 }

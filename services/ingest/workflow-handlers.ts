@@ -3,11 +3,11 @@ import { found, handle, type Handler } from '#libs/http/handler';
 import type { Context } from '#libs/service/service';
 import {
   deleteWorkflow,
+  describeWorkflow,
   findWorkflow,
   listVersions,
   listWorkflows,
   saveWorkflow,
-  workflowViewOf,
 } from '#libs/workflows/workflows';
 import { previewWorkflow } from './preview.js';
 
@@ -15,9 +15,11 @@ export function workflowHandlers({ db, clock }: Context): Handler[] {
   const existing = async (key: string) => found(await findWorkflow(db, key), 'workflow', key);
   return [
     handle(workflowRoutes.putWorkflow, async ({ params, body }) =>
-      workflowViewOf(await saveWorkflow(db, params.key, body)),
+      describeWorkflow(db, await saveWorkflow(db, params.key, body)),
     ),
-    handle(workflowRoutes.getWorkflow, async ({ params }) => workflowViewOf(await existing(params.key))),
+    handle(workflowRoutes.getWorkflow, async ({ params }) =>
+      describeWorkflow(db, await existing(params.key)),
+    ),
     handle(
       workflowRoutes.deleteWorkflow,
       async ({ params: { key } }) => void found(await deleteWorkflow(db, key), 'workflow', key),

@@ -1,5 +1,6 @@
 import { categoryRoutes, categorySettingRoutes } from '#libs/contracts/categories';
-import { preferenceRoutes } from '#libs/contracts/preferences';
+import { preferenceRoutes, type PreferencesPatch } from '#libs/contracts/preferences';
+import { reconsiderQuietHours } from '#libs/deliveries/holds';
 import { found, handle, handleForUser } from '#libs/http/handler';
 import type { StartService } from '#libs/service/service';
 import { findPreferences, patchPreferences } from '#libs/users/preferences';
@@ -11,15 +12,19 @@ import { listCategorySettings } from './category-settings.js';
 export const startPreferences: StartService = ({ db }) => {
   const catalogue = new WorkflowCatalogue();
   const existing = async (userId: string) => found(await findPreferences(db, userId), 'user', userId);
+  const change = (userId: string, patch: PreferencesPatch) =>
+    db.transaction(async (tx) => {
+      const preferences = await patchPreferences(tx, userId, patch);
+      if (patch.quietHours !== undefined) await reconsiderQuietHours(tx, userId);
+      return preferences;
+    });
   return {
     handlers: [
-      ...handleForUser(preferenceRoutes.putPreferences, (userId, { body }) =>
-        patchPreferences(db, userId, body),
-      ),
+      ...handleForUser(preferenceRoutes.putPreferences, (userId, { body }) => change(userId, body)),
       ...handleForUser(preferenceRoutes.getPreferences, existing),
       ...handleForUser(preferenceRoutes.deletePreferences, async (userId) => {
         await existing(userId);
-        await patchPreferences(db, userId, { channels: null, categories: null, quietHours: null });
+        await change(userId, { channels: null, categories: null, quietHours: null });
       }),
       ...handleForUser(categorySettingRoutes.listCategorySettings, async (userId, { query }) => {
         const user = found(await findUser(db, userId), 'user', userId);
