@@ -72,7 +72,10 @@ export async function putItems(db: Db, key: string, request: Request, response: 
       });
     }),
   );
-  return { results: results.filter((result) => result !== undefined) };
+  const answers = results.filter((result) => result !== undefined);
+  return {
+    results: answers.map((answer) => ('error' in answer ? { error: answer.error.toJSON() } : answer)),
+  };
 }
 
 export function moveItem(
