@@ -1,6 +1,7 @@
 import { and, eq, lte, sql } from 'drizzle-orm';
 import type { ChannelName } from '#libs/contracts/channels';
-import { circuits } from '#libs/db/schema/providers';
+import { circuits, providers } from '#libs/db/schema/providers';
+import { epochMs } from '#libs/db/database';
 import { workTopic } from '#libs/queue/backlog';
 import type { QueueContext } from '#libs/queue/context';
 import type { ProviderFault } from './provider.js';
@@ -15,6 +16,7 @@ export type CircuitState = 'closed' | 'open' | 'probe';
 /** Which of a channel's providers are failing. The table is shared by all replicas; this is one process's copy. */
 export class Circuits {
   private failing = new Map<string, { failures: number; openUntil: number }>();
+  private disabled = new Set<string>();
   /** Our own writes in progress or done, so that a slower read cannot undo one. */
   private writes = { begun: 0, ended: 0 };
 
@@ -24,6 +26,7 @@ export class Circuits {
   ) {}
 
   stateOf(provider: string): CircuitState {
+    if (this.disabled.has(provider)) return 'open';
     const circuit = this.failing.get(provider);
     if (!circuit) return 'closed';
     return circuit.openUntil > this.context.clock.now() ? 'open' : 'probe';
@@ -31,21 +34,33 @@ export class Circuits {
 
   async refresh(): Promise<void> {
     const { ended } = this.writes;
-    const rows = await this.context.urgentDb.orm
-      .select()
-      .from(circuits)
-      .where(eq(circuits.channel, this.channel));
+    const rows = await this.context.urgentDb.query<{
+      provider: string;
+      failures: number | null;
+      openUntil: number;
+    }>(sql`
+      select provider, failures, ${epochMs(sql`open_until`)} as "openUntil" from circuits where channel = ${this.channel}
+      union all select name, null, 0 from providers where channel = ${this.channel} and disabled_at is not null`);
     if (this.writes.begun !== ended) return;
-    const recovered = [...this.failing.keys()].some(
-      (name) => !rows.some(({ provider }) => provider === name),
+    const wereOpen = [...this.failing.keys(), ...this.disabled].filter(
+      (name) => this.stateOf(name) === 'open',
     );
-    this.failing = new Map(
-      rows.map(({ provider, failures, openUntil }) => [
-        provider,
-        { failures, openUntil: openUntil.getTime() },
-      ]),
-    );
-    if (recovered) this.context.signals.publish(workTopic(this.channel));
+    this.failing = new Map();
+    this.disabled = new Set();
+    for (const { provider, failures, openUntil } of rows) {
+      if (failures === null) this.disabled.add(provider);
+      else this.failing.set(provider, { failures, openUntil });
+    }
+    if (wereOpen.some((name) => this.stateOf(name) !== 'open'))
+      this.context.signals.publish(workTopic(this.channel));
+  }
+
+  /** Keeps a fault for `/v1/providers` to show. */
+  async noteError(provider: string, lastError: string): Promise<void> {
+    await this.context.urgentDb.orm
+      .update(providers)
+      .set({ lastError, lastErrorAt: sql`now()` })
+      .where(and(eq(providers.channel, this.channel), eq(providers.name, provider)));
   }
 
   /** Many sends fail together when an outage begins. Only the first of them, and then each probe, counts. */
@@ -69,6 +84,7 @@ export class Circuits {
         .values({ channel: this.channel, provider, ...fields })
         .onConflictDoUpdate({ target: [circuits.channel, circuits.provider], set: fields }),
     );
+    await this.noteError(provider, fault.detail);
   }
 
   async close(provider: string): Promise<void> {

@@ -8,9 +8,12 @@ import type { Settings } from '#libs/runtime/settings';
 import type { Context } from '#libs/service/service';
 import { limitsOf, Outlet, type Outlets } from './outlet.js';
 import type { ProviderType } from './provider.js';
+import { credentialsIn } from './redaction.js';
 import { sandboxOutlet } from './sandbox.js';
 
-interface ProviderSettings<Content> {
+export type ProviderSources = Pick<Settings, 'config' | 'environment'>;
+
+export interface ProviderSettings<Content> {
   name: string;
   kind: ProviderType<Content>;
   options: unknown;
@@ -18,7 +21,7 @@ interface ProviderSettings<Content> {
 }
 
 function fromEnvironment<Content>(
-  { environment }: Settings,
+  { environment }: ProviderSources,
   kind: ProviderType<Content>,
 ): ProviderSettings<Content>[] {
   const set = Object.entries(kind.variables).filter(([, variable]) => environment[variable] !== undefined);
@@ -39,7 +42,7 @@ function fromEnvironment<Content>(
 
 /** A channel's providers in failover order: the configuration file's, or else the shortcuts in the environment. */
 export function providerSettings<Content>(
-  settings: Settings,
+  settings: ProviderSources,
   channel: ChannelName,
   kinds: ProviderType<Content>[],
 ): ProviderSettings<Content>[] {
@@ -64,7 +67,10 @@ export function providerSettings<Content>(
     const { type, name = type, concurrency, timeout, rateLimit, ...own } = file.parse(heading, entry, path);
     if (names.has(name))
       throw file.refuse([
-        { path: [...path, 'name'].join('.'), message: `"${name}" names an earlier provider too` },
+        {
+          path: [...path, 'name'].join('.'),
+          message: `"${name}" names an earlier provider too; give each its own name`,
+        },
       ]);
     names.add(name);
     return kinds
@@ -87,15 +93,19 @@ export async function configuredOutlets<Content extends object>(
   const { settings } = context;
   const { sandbox } = settings.config.channels[channel] ?? {};
   const providers = providerSettings(settings, channel, kinds);
-  const outlets: Outlet<Content>[] = [];
+  const configured: { type: string; outlet: Outlet<Content> }[] = [];
   for (const { name, kind, options, limits: own } of sandbox ? [] : providers) {
     const limits = limitsOf(context, channel, kind.defaults, own);
-    outlets.push(
-      new Outlet(context, channel, name, await kind.create(options, { name, context, ...limits }), limits),
-    );
+    const adapter = await kind.create(options, { name, context, ...limits });
+    configured.push({
+      type: kind.type,
+      outlet: new Outlet(context, channel, name, adapter, limits, credentialsIn(options)),
+    });
   }
+  const outlets = configured.map(({ outlet }) => outlet);
   const fallback = (sandbox ?? !settings.postgres) ? [sandboxOutlet<Content>(context, channel)] : undefined;
   return {
+    configured,
     forLane(lane) {
       const serving = outlets.filter(({ adapter }) => adapter.serves?.(lane) ?? true);
       if (serving.length > 0) return serving;

@@ -10,14 +10,12 @@ import { TemplateError } from '#libs/templates/render';
 import type { Candidate } from './candidates.js';
 import type { Circuits } from './circuits.js';
 import type { Composer } from './composer.js';
+import { OutageDetector } from './outage-detector.js';
 import type { Outlet } from './outlet.js';
-import { isProviderFault, type Outcome } from './provider.js';
 import type { Recorder } from './recorder.js';
-import { afterTrial, faultsInARow } from './retries.js';
+import { afterTrial } from './retries.js';
 
 const MAX_DETAIL_LENGTH = 500;
-/** A message that meets a fault this often while others get through is itself the cause. */
-const FAULTS_THAT_BLAME_THE_MESSAGE = 2;
 
 export interface DeadAddress {
   delivery: Candidate;
@@ -34,6 +32,13 @@ export interface Dispatch<Content> {
   probe: boolean;
 }
 
+/** What a channel's worker adds to the one delivery loop. */
+export interface CourierHooks<Content> {
+  onDeadAddress(this: void, tx: Db, dead: DeadAddress): Promise<void>;
+  /** Adds to the rendered content what the worker's `prepare` has read. */
+  complete?: ((content: Content, delivery: Candidate) => Content) | undefined;
+}
+
 /** Makes a provider's words safe to store. */
 const cleaned = (text: string, secrets?: JsonObject) =>
   redactSecrets(text, secrets).slice(0, MAX_DETAIL_LENGTH).toWellFormed().replaceAll('\0', '');
@@ -41,15 +46,17 @@ const cleaned = (text: string, secrets?: JsonObject) =>
 /** Takes one claimed delivery through its attempt: prepare, send, record. */
 export class Courier<Content> {
   private readonly warn;
+  private readonly outages;
 
   constructor(
     private readonly context: Context,
     private readonly composer: Composer,
     private readonly circuits: Circuits,
     private readonly recorder: Recorder,
-    private readonly onDeadAddress: (tx: Db, dead: DeadAddress) => Promise<void>,
+    private readonly hooks: CourierHooks<Content>,
   ) {
     this.warn = throttledWarning(context.log, "A circuit's state could not be shared");
+    this.outages = new OutageDetector(circuits, this.warn);
   }
 
   /** The delivery must hold a place in the outlet's window, which this gives back. */
@@ -78,16 +85,24 @@ export class Courier<Content> {
       const reason = error instanceof VaultError ? 'unreadable_secrets' : 'template_error';
       return { delivery, state: 'dead', reason, detail: cleaned(error.message, secrets) };
     }
+    const to = delivery.destination?.to ?? '';
+    const waitMs = outlet.quota && (await outlet.quota.take(to));
+    if (waitMs)
+      return {
+        delivery,
+        state: 'queued',
+        reason: 'rate_limited',
+        dueAt: Math.min(clock.now() + waitMs, delivery.deadline, delivery.expiresAt ?? Infinity),
+      };
     // A process that was frozen past its lease must not repeat what its successor has sent.
     if (!batch.holdsLease() || (!probe && this.circuits.stateOf(outlet.name) !== 'closed'))
       return { delivery, state: 'queued' };
 
-    const to = delivery.destination?.to ?? '';
     const startedAt = clock.now();
     const outcome = await outlet.send({
       delivery,
       to,
-      content,
+      content: this.hooks.complete?.(content, delivery) ?? content,
       stableId: `${installationId}_${delivery.id}`,
     });
     const now = clock.now();
@@ -95,10 +110,15 @@ export class Courier<Content> {
     if (outcome.detail) outcome.detail = cleaned(outcome.detail, secrets);
     if (outcome.kind === 'sent' && outcome.providerMessageId)
       outcome.providerMessageId = cleaned(outcome.providerMessageId);
-    if (probe || isProviderFault(outcome))
-      await this.updateCircuit(delivery, outcome, dispatch).catch(this.warn);
+    const outage =
+      this.outages.matters(outlet.name, outcome, probe) &&
+      (await this.outages.judge(outlet.name, delivery, outcome, probe));
 
-    const transition = afterTrial(delivery, { outcome, provider: outlet.name, startedAt, probe }, now);
+    const transition = afterTrial(
+      delivery,
+      { outcome, provider: outlet.name, startedAt, probe, outage },
+      now,
+    );
     if (outcome.kind === 'rejected' && outcome.deadAddress) {
       const dead = {
         delivery,
@@ -106,25 +126,8 @@ export class Courier<Content> {
         reason: outcome.deadAddress,
         since: new Date(outcome.deadSince ?? startedAt),
       };
-      transition.alongside = (tx) => this.onDeadAddress(tx, dead);
+      transition.alongside = (tx) => this.hooks.onDeadAddress(tx, dead);
     }
     return transition;
-  }
-
-  private async updateCircuit(
-    delivery: Candidate,
-    outcome: Outcome,
-    { outlet, probe }: Dispatch<Content>,
-  ): Promise<void> {
-    if (isProviderFault(outcome) && !outcome.thisMessageOnly) {
-      if (probe || faultsInARow(delivery.attempts) < FAULTS_THAT_BLAME_THE_MESSAGE)
-        await this.circuits.open(outlet.name, outcome, probe);
-      else outcome.thisMessageOnly = true;
-    } else if (probe && outcome.kind === 'uncertain') {
-      await this.circuits.open(outlet.name, { kind: 'unavailable', detail: outcome.detail }, probe);
-    } else if (probe) {
-      // Any answer, a refusal of this one message too, shows that the provider is back.
-      await this.circuits.close(outlet.name);
-    }
   }
 }

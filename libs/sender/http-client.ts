@@ -1,6 +1,7 @@
 import { type Dispatcher, Pool } from 'undici';
+import type { z } from 'zod';
 import { errorCode, errorMessage } from '#libs/runtime/errors';
-import type { Deadline, Outcome } from './provider.js';
+import { type Deadline, type Outcome, retryAfterMs } from './provider.js';
 
 const MAX_ANSWER_BYTES = 64 * 1024;
 
@@ -18,13 +19,33 @@ export interface HttpAnswer {
   body: string;
 }
 
+/** The answer's JSON, if it has the shape that the provider's protocol gives it. */
+export function readJson<Shape extends z.ZodType>(shape: Shape, text: string): z.output<Shape> | undefined {
+  try {
+    return shape.safeParse(JSON.parse(text)).data;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For an answer that is not in the provider's protocol, such as a proxy's page. It never blames the address. */
+export function outcomeOfStatus({ status, headers, body }: HttpAnswer): Outcome {
+  const detail = `HTTP ${status} ${body}`.trim();
+  const wait = retryAfterMs(headers['retry-after']);
+  if (status < 300) return { kind: 'uncertain', detail: `The answer cannot be read: ${detail}` };
+  if (status === 429) return { kind: 'throttled', detail, retryAfterMs: wait };
+  if (status >= 500 || status === 408)
+    return { kind: 'retry', detail, retryAfterMs: wait, serverError: true };
+  return { kind: status === 400 || status === 413 ? 'rejected' : 'misconfigured', detail };
+}
+
 /** One request's progress, which decides what its failure means. */
 class Exchange implements Dispatcher.DispatchHandler {
   private controller?: Dispatcher.DispatchController;
   private answer?: HttpAnswer;
   private readonly chunks: Buffer[] = [];
   private bytes = 0;
-  private expired = false;
+  expired = false;
 
   constructor(private readonly settle: (result: HttpAnswer | Outcome) => void) {}
 
@@ -86,7 +107,7 @@ export class HttpClient {
     return new Promise((settle) => {
       const exchange = new Exchange(settle);
       deadline.onExpiry(() => exchange.expire());
-      this.pool.dispatch({ method, path, headers, body, idempotent: false }, exchange);
+      if (!exchange.expired) this.pool.dispatch({ method, path, headers, body, idempotent: false }, exchange);
     });
   }
 

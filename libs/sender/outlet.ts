@@ -2,9 +2,12 @@ import type { ChannelName } from '#libs/contracts/channels';
 import { durationMs } from '#libs/contracts/durations';
 import type { SendLimits } from '#libs/runtime/config-file';
 import { errorMessage } from '#libs/runtime/errors';
+import type { Settings } from '#libs/runtime/settings';
 import type { Context } from '#libs/service/service';
 import type { Adapter, Message, Outcome } from './provider.js';
 import { RateLimiter, tokensPerMs } from './rate-limiter.js';
+import { RecipientQuota } from './recipient-quota.js';
+import { redactCredentials } from './redaction.js';
 import { SendWindow } from './send-window.js';
 
 /** How long an aborted adapter has to say how far it got. */
@@ -18,12 +21,12 @@ export interface Limits {
 
 /** A provider's own limits, else its channel's, else its type's defaults. */
 export function limitsOf(
-  context: Context,
+  { settings }: { settings: Pick<Settings, 'config'> },
   channel: ChannelName,
   defaults: SendLimits & { concurrency: number; timeout: string },
   own: SendLimits = {},
 ): Limits {
-  const shared = context.settings.config.channels[channel];
+  const shared = settings.config.channels[channel];
   return {
     concurrency: own.concurrency ?? shared?.concurrency ?? defaults.concurrency,
     timeoutMs: durationMs(own.timeout ?? shared?.timeout ?? defaults.timeout),
@@ -35,6 +38,8 @@ export function limitsOf(
 export class Outlet<Content> {
   readonly window: SendWindow;
   readonly limiter: RateLimiter | undefined;
+  readonly quota: RecipientQuota | undefined;
+  private hasSent = false;
 
   constructor(
     context: Context,
@@ -42,10 +47,15 @@ export class Outlet<Content> {
     readonly name: string,
     readonly adapter: Adapter<Content>,
     readonly limits: Limits,
+    /** Blanked in whatever the provider answers. */
+    private readonly credentials: string[] = [],
   ) {
     this.window = new SendWindow(limits.concurrency);
     this.limiter =
       limits.rateLimit && new RateLimiter(context.urgentDb, `${channel}/${name}`, limits.rateLimit);
+    this.quota =
+      adapter.recipientLimits &&
+      new RecipientQuota(context.urgentDb, `${channel}/${name}`, adapter.recipientLimits);
   }
 
   /** About a second of sending. */
@@ -55,30 +65,46 @@ export class Outlet<Content> {
     return Math.ceil(Math.min(allowed, Math.max(concurrency, this.window.sendsPerSecond)));
   }
 
-  /** Always settles, and in time, whatever the client library does. */
-  send(message: Message<Content>): Promise<Outcome> {
-    const { timeoutMs } = this.limits;
-    return new Promise((resolve) => {
-      let abort: (() => void) | undefined;
-      let timer = setTimeout(() => {
-        timer = setTimeout(resolve, ABORT_GRACE_MS, {
-          kind: 'uncertain',
-          detail: `No answer within ${timeoutMs} ms`,
-        });
-        abort?.();
-      }, timeoutMs);
-      const settle = (outcome: Outcome) => {
-        clearTimeout(timer);
-        resolve(outcome);
-      };
-      const fail = (error: unknown) => settle({ kind: 'uncertain', detail: errorMessage(error) });
-      try {
-        this.adapter.send(message, { onExpiry: (action) => (abort = action) }).then(settle, fail);
-      } catch (error) {
-        fail(error);
-      }
-    });
+  async send(message: Message<Content>): Promise<Outcome> {
+    const outcome = await sendWithin(this.limits.timeoutMs, this.adapter, message);
+    if (outcome.detail) outcome.detail = redactCredentials(outcome.detail, this.credentials);
+    if (outcome.kind === 'sent') this.hasSent = true;
+    else if (outcome.kind === 'rejected' && outcome.unlessMisconfigured && !this.hasSent)
+      outcome.deadAddress = undefined;
+    return outcome;
   }
+}
+
+/** Always settles, and in time, whatever the client library does. */
+export function sendWithin<Content>(
+  timeoutMs: number,
+  adapter: Adapter<Content>,
+  message: Message<Content>,
+): Promise<Outcome> {
+  return new Promise((resolve) => {
+    let abort: (() => void) | undefined;
+    let expired = false;
+    let timer = setTimeout(() => {
+      expired = true;
+      timer = setTimeout(resolve, ABORT_GRACE_MS, {
+        kind: 'uncertain',
+        detail: `No answer within ${timeoutMs} ms`,
+      });
+      abort?.();
+    }, timeoutMs);
+    const settle = (outcome: Outcome) => {
+      clearTimeout(timer);
+      resolve(outcome);
+    };
+    const fail = (error: unknown) => settle({ kind: 'uncertain', detail: errorMessage(error) });
+    try {
+      adapter
+        .send(message, { onExpiry: (action) => (expired ? action() : (abort = action)) })
+        .then(settle, fail);
+    } catch (error) {
+      fail(error);
+    }
+  });
 }
 
 /** Why a lane has nothing to send through. Its deliveries become dead letters that say so. */
@@ -88,6 +114,8 @@ export interface NoOutlet {
 }
 
 export interface Outlets<Content> {
+  /** All that come from the settings, in failover order. */
+  configured?: { type: string; outlet: Outlet<Content> }[];
   /** In failover order. */
   forLane(lane: string): Outlet<Content>[] | NoOutlet | Promise<Outlet<Content>[] | NoOutlet>;
   close(): Promise<void>;

@@ -1,9 +1,13 @@
-import type { z } from 'zod';
+import type { IncomingHttpHeaders } from 'node:http';
+import { z } from 'zod';
+import { httpUrl } from '#libs/contracts/primitives';
+import type { Receipt } from '#libs/deliveries/receipts';
+import type { RateLimit } from '#libs/runtime/config-file';
 import type { Context } from '#libs/service/service';
 import type { Candidate } from './candidates.js';
 
 export interface Message<Content> {
-  delivery: Candidate;
+  delivery: Pick<Candidate, 'id' | 'userId' | 'priority' | 'expiresAt'>;
   to: string;
   content: Content;
   /** The same on every attempt, and in no other installation: for Message-ID, `webhook-id` and collapse ids. */
@@ -23,12 +27,19 @@ export interface ProviderFault {
 /** Adapters choose by status or error code, never by the text of a message. */
 export type Outcome =
   | { kind: 'sent'; providerMessageId?: string | undefined; detail?: string | undefined }
-  /** Refused for now. */
-  | { kind: 'retry'; detail: string; retryAfterMs?: number | undefined }
+  /** Refused for now. A `serverError` does not say whose fault it is; a run of them counts as an outage. */
+  | { kind: 'retry'; detail: string; retryAfterMs?: number | undefined; serverError?: boolean }
   /** The request left and no answer came, so it may have been accepted. */
   | { kind: 'uncertain'; detail: string }
   /** Refused for good. With `deadAddress`, nothing more is sent there. */
-  | { kind: 'rejected'; detail: string; deadAddress?: 'invalid_address' | 'unsubscribed'; deadSince?: number }
+  | {
+      kind: 'rejected';
+      detail: string;
+      deadAddress?: 'invalid_address' | 'unsubscribed';
+      deadSince?: number | undefined;
+      /** A wrong setting gets the same answer for every address, so believe it only of a provider that has sent something. */
+      unlessMisconfigured?: boolean;
+    }
   | ProviderFault;
 
 export const isProviderFault = (outcome: Outcome): outcome is ProviderFault =>
@@ -36,11 +47,23 @@ export const isProviderFault = (outcome: Outcome): outcome is ProviderFault =>
 
 /** The time that one send may take. Lighter than an `AbortSignal`, which shows at thousands of sends a second. */
 export interface Deadline {
-  /** `abort` should make the send settle at once, with what the adapter knows of how far it got. */
+  /** `abort` should make the send settle at once, with what the adapter knows of how far it got. It replaces an earlier one, and runs now if the time is up. */
   onExpiry(abort: () => void): void;
 }
 
+/** A provider's request to `/callbacks/<type>`. */
+export interface Callback {
+  /** As the provider called it, with its query. */
+  url: string;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
 export interface Adapter<Content> {
+  /** How often one address may be sent to, for a provider that drops the excess without a word. */
+  recipientLimits?: RateLimit[];
+  /** Gives nothing for a request that is not from this provider's account. */
+  readReceipts?(callback: Callback): Receipt[] | undefined;
   /** Which of the channel's lanes it can send for. All, if absent. */
   serves?(lane: string): boolean;
   /** One attempt, with no retry of its own. A throw counts as `uncertain`. */
@@ -52,7 +75,11 @@ export interface AdapterSetup {
   name: string;
   concurrency: number;
   timeoutMs: number;
-  context: Context;
+  /** No stores: `belfry providers test` runs an adapter by itself. */
+  context: Pick<Context, 'installationId' | 'publicUrl'> & {
+    clock: { now(): number };
+    settings: { publicUrl?: string };
+  };
 }
 
 /** A kind of provider, as the configuration file's `type` names it. */
@@ -63,7 +90,7 @@ export interface ProviderType<Content, Options extends z.ZodType = z.ZodType> {
   variables: Record<string, string>;
   /** Variables that do not by themselves mean that this provider is wanted. */
   sharedVariables?: string[];
-  defaults: { concurrency: number; timeout: string };
+  defaults: { concurrency: number; timeout: string; rateLimit?: RateLimit };
   create(options: z.output<Options>, setup: AdapterSetup): Adapter<Content> | Promise<Adapter<Content>>;
 }
 
@@ -71,6 +98,18 @@ export const defineProvider =
   <Content>() =>
   <Options extends z.ZodType>(type: ProviderType<Content, Options>): ProviderType<Content> =>
     type;
+
+/** YAML reads an unquoted id or key that is all digits as a number. */
+export const credential = z
+  .union([z.string(), z.int().transform(String)], {
+    error: ({ input }) => (input === undefined ? 'is required' : 'must be text'),
+  })
+  .pipe(z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces'));
+
+/** Another address for a provider, such as a regional one or a fake. */
+export const origin = httpUrl
+  .refine((url) => /^[^/]+\/\/[^/?#@]+\/?$/.test(url), 'must be a scheme, a host and a port, with no path')
+  .transform((url) => new URL(url).origin);
 
 /** Reads `Retry-After`, in seconds or as a date. */
 export function retryAfterMs(header: unknown, now = Date.now()): number | undefined {

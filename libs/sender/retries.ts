@@ -22,6 +22,8 @@ export interface Trial {
   startedAt: number;
   /** It tested an open circuit, so its failure is not the message's. */
   probe?: boolean;
+  /** It failed along with everything else. The open circuit does the waiting. */
+  outage?: boolean;
   /** Its worker died. The provider has said nothing, so there is no cause to back off. */
   interrupted?: boolean;
 }
@@ -82,7 +84,7 @@ export function afterTrial(delivery: Candidate, trial: Trial, now: number): Tran
   const { outcome } = trial;
   const { retry, onUncertain } = delivery.origin.step;
   const attempts = withAttempt(delivery.attempts ?? [], trial);
-  const free = isProviderFault(outcome) || trial.probe;
+  const free = isProviderFault(outcome) || trial.probe || trial.outage;
   const attemptsSpent = delivery.attemptsSpent + (free ? 0 : 1);
   const address = delivery.destination?.to === delivery.address ? undefined : delivery.destination?.to;
   if (outcome.kind === 'sent') {
@@ -118,9 +120,10 @@ export function afterTrial(delivery: Candidate, trial: Trial, now: number): Tran
   const uncertain = outcome.kind === 'uncertain';
   if (uncertain && onUncertain === 'hold') return { ...tried, state: 'dead', reason: 'uncertain' };
   if (attemptsSpent >= retry.attempts) return { ...tried, state: 'dead', reason: 'retries_exhausted' };
-  const delayMs = trial.interrupted
-    ? 0
-    : Math.max(retryDelayMs(retry, attemptsSpent), (!uncertain && outcome.retryAfterMs) || 0);
+  const delayMs =
+    trial.interrupted || trial.outage
+      ? 0
+      : Math.max(retryDelayMs(retry, attemptsSpent), (!uncertain && outcome.retryAfterMs) || 0);
   return {
     ...tried,
     state: 'retrying',

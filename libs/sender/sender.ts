@@ -14,15 +14,17 @@ import { WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { BatchRun, chooseOutlet, type SenderParts } from './batch-run.js';
 import { Circuits, circuitsTopic } from './circuits.js';
 import { Composer } from './composer.js';
-import { Courier, type DeadAddress } from './courier.js';
+import { Courier, type CourierHooks, type DeadAddress } from './courier.js';
 import { startDeadLetterQueue } from './dead-letter-queue.js';
 import type { Outlets } from './outlet.js';
+import { registerProviders } from './provider-states.js';
 import { Recorder } from './recorder.js';
 
 /** Batches mostly wait for their provider, and one lane's must never fill the worker. */
 const BATCHES_AT_ONCE = 2000;
 
-export interface SenderOptions<Content> extends Pick<SenderParts<Content>, 'prepare'> {
+export interface SenderOptions<Content>
+  extends Pick<SenderParts<Content>, 'prepare'>, Pick<CourierHooks<Content>, 'complete'> {
   outlets: Outlets<Content>;
   /** What to do about an address that a provider calls dead. By default it is suppressed. */
   onDeadAddress?(this: void, tx: Db, dead: DeadAddress): Promise<void>;
@@ -48,12 +50,19 @@ export async function startSender<Name extends ChannelName>(
   {
     outlets,
     prepare,
+    complete,
     onDeadAddress = (tx, { to, reason }) => suppress(tx, channel, to, reason),
   }: SenderOptions<ContentOf<Name>>,
 ): Promise<Task & { circuits: Circuits }> {
   const { clock, log, settings, signals } = context;
   watchSubscriptions(signals);
   const circuits = new Circuits(context, channel);
+  if (outlets.configured)
+    await registerProviders(
+      context.db,
+      channel,
+      outlets.configured.map(({ type, outlet }) => ({ type, name: outlet.name })),
+    );
   await circuits.retryMisconfigured();
   await circuits.refresh();
   const refreshing = startLoop({
@@ -66,7 +75,10 @@ export async function startSender<Name extends ChannelName>(
 
   const recorder = new Recorder(context, channel);
   const composer = new Composer(context);
-  const courier = new Courier<ContentOf<Name>>(context, composer, circuits, recorder, onDeadAddress);
+  const courier = new Courier<ContentOf<Name>>(context, composer, circuits, recorder, {
+    onDeadAddress,
+    complete,
+  });
   const parts = {
     channel,
     clock,

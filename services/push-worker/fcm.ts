@@ -1,16 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import type { TokenMessage } from 'firebase-admin/messaging';
 import { z } from 'zod';
-import type { PushContent } from '#libs/channels/push';
-import { LOW } from '#libs/contracts/channels';
+import { type PushContent, pushLane } from '#libs/channels/push';
+import { deliveryIds } from '#libs/contracts/deliveries';
 import { httpUrl } from '#libs/contracts/primitives';
-import { errorMessage, UsageError } from '#libs/runtime/errors';
-import { readTextFile } from '#libs/runtime/text-file';
-import { defineProvider, type Message, type Outcome, retryAfterMs } from '#libs/sender/provider';
+import { settingName } from '#libs/contracts/providers';
+import { errorMessage } from '#libs/runtime/errors';
+import { defineProvider, type Outcome, retryAfterMs } from '#libs/sender/provider';
+import { appleFields, appleHeaders } from './apple-message.js';
 import { createAgent, type FcmExchange, instrument } from './fcm-transport.js';
-import { pushData } from './push-data.js';
+import { keyFile, privateKeyOf } from './key-files.js';
+import {
+  dataWithBadge,
+  fitPayload,
+  jsonBytes,
+  linkKind,
+  type Push,
+  pushOf,
+  type PushText,
+} from './push-message.js';
 
-const MAX_PAYLOAD_BYTES = 4096;
+const MAX_TTL_MS = 28 * 86_400_000;
+/** Room for the keys that FCM adds on the way to an iPhone, where the limit is the same. */
+const ADDED_BY_FCM_BYTES = 200;
 /** Google's advice for a 429 that names no time. */
 const DEFAULT_THROTTLE_MS = 60_000;
 
@@ -20,20 +32,17 @@ const accountFields = z.object({
   private_key: z.string().includes('PRIVATE KEY'),
 });
 
-const serviceAccountFile = z.string().transform((path, context) => {
-  try {
-    const {
-      project_id: projectId,
-      client_email: clientEmail,
-      private_key: privateKey,
-    } = accountFields.parse(JSON.parse(readTextFile(path)));
-    return { projectId, clientEmail, privateKey };
-  } catch (error) {
-    context.addIssue(
-      error instanceof UsageError ? error.message : "must be the path of a service account's JSON key",
-    );
-    return z.NEVER;
-  }
+const serviceAccountFile = keyFile("a service account's JSON key", (text) => {
+  const {
+    project_id: projectId,
+    client_email: clientEmail,
+    private_key: pem,
+  } = accountFields.parse(JSON.parse(text));
+  return {
+    projectId,
+    clientEmail,
+    privateKey: privateKeyOf(pem, 'rsa').export({ type: 'pkcs8', format: 'pem' }).toString(),
+  };
 });
 
 const options = z
@@ -44,6 +53,7 @@ const options = z
       .optional(),
     credentials: serviceAccountFile.optional(),
     accessToken: z.string().min(1).optional(),
+    app: settingName.optional(),
     baseUrl: httpUrl.optional(),
   })
   .refine(({ credentials, accessToken }) => credentials ?? accessToken, {
@@ -59,31 +69,28 @@ const options = z
     error: 'is required with a fixed access token',
   });
 
-function fcmMessage(
-  message: Message<PushContent>,
-  now: number,
-): TokenMessage & { data: ReturnType<typeof pushData> } {
-  const { title, body, ttlMs } = message.content;
-  const visible = Boolean(title ?? body);
-  const urgent = visible && message.delivery.priority !== LOW;
-  // A repeat then replaces the first copy on the screen. Android's `collapseKey` would also drop other messages.
-  const headers = {
-    'apns-collapse-id': message.stableId,
-    'apns-priority': urgent ? '10' : '5',
-    ...(ttlMs !== undefined && { 'apns-expiration': String(ttlMs && Math.floor((now + ttlMs) / 1000)) }),
-  };
+function fcmMessage(push: Push, text: PushText, token: string, now: number): TokenMessage {
+  const { visible, replaceId, ttlMs, sound, url } = push;
   return {
-    token: message.to,
-    data: pushData(message),
-    ...(visible && { notification: { title, body } }),
+    token,
+    data: visible ? push.data : dataWithBadge(push),
+    ...(visible && { notification: text }),
     android: {
-      priority: urgent ? 'high' : 'normal',
-      ...(ttlMs !== undefined && { ttl: ttlMs }),
-      ...(visible && { notification: { tag: message.stableId } }),
+      priority: push.urgent ? 'high' : 'normal',
+      ...(ttlMs !== undefined && { ttl: Math.min(ttlMs, MAX_TTL_MS) }),
+      // Only when asked for: a device keeps four keys, and drops the messages of any more.
+      ...(push.collapseId && { collapseKey: replaceId }),
+      ...(visible && {
+        notification: { ...push.fcm, tag: replaceId, notificationCount: push.badge, ...(sound && { sound }) },
+      }),
     },
-    apns: { headers, ...(!visible && { payload: { aps: { contentAvailable: true } } }) },
+    apns: { headers: appleHeaders(push, now), payload: { aps: appleFields(push) } },
+    ...(url && linkKind(url) === 'web' && { webpush: { fcmOptions: { link: url } } }),
   };
 }
+
+const payloadBytes = ({ notification, data, apns }: TokenMessage) =>
+  jsonBytes([notification, data, apns?.payload]) + ADDED_BY_FCM_BYTES;
 
 function fcmOutcome(error: unknown, { refusal, connected }: FcmExchange): Outcome {
   const { code } = error as { code?: string };
@@ -96,9 +103,11 @@ function fcmOutcome(error: unknown, { refusal, connected }: FcmExchange): Outcom
   const { status, fcmCode, retryAfter } = refusal;
   const detail = `${status} ${fcmCode ?? code}: ${errorMessage(error)}`;
   if (fcmCode === 'UNREGISTERED') return { kind: 'rejected', detail, deadAddress: 'invalid_address' };
+  if (status < 300) return { kind: 'uncertain', detail };
   if (status === 429)
     return { kind: 'throttled', detail, retryAfterMs: retryAfterMs(retryAfter) ?? DEFAULT_THROTTLE_MS };
-  if (status >= 500) return { kind: 'retry', detail, retryAfterMs: retryAfterMs(retryAfter) };
+  if (status >= 500)
+    return { kind: 'retry', detail, retryAfterMs: retryAfterMs(retryAfter), serverError: true };
   if (status === 400 || status === 413) return { kind: 'rejected', detail };
   // These two concern one token's project or platform, and the other tokens may be fine.
   return {
@@ -117,9 +126,12 @@ export const fcm = defineProvider<PushContent>()({
     accessToken: 'FCM_ACCESS_TOKEN',
     baseUrl: 'FCM_BASE_URL',
   },
-  defaults: { concurrency: 100, timeout: '15s' },
+  defaults: { concurrency: 200, timeout: '15s' },
 
-  async create({ projectId, credentials, accessToken = '', baseUrl }, { concurrency, context }) {
+  async create(
+    { projectId, credentials, accessToken = '', app: appName, baseUrl },
+    { concurrency, context },
+  ) {
     const [{ cert, deleteApp, initializeApp }, { getMessaging }] = await Promise.all([
       import('firebase-admin/app'),
       import('firebase-admin/messaging'),
@@ -139,30 +151,28 @@ export const fcm = defineProvider<PushContent>()({
     instrument(messaging, httpAgent, (deliveryId) => exchanges.get(deliveryId));
 
     return {
-      serves: (lane) => lane === 'fcm',
+      serves: (lane) => lane === pushLane('fcm', appName),
       async send(message, deadline) {
-        const request = fcmMessage(message, context.clock.now());
-        const bytes = Buffer.byteLength(JSON.stringify([request.notification, request.data]));
-        if (bytes > MAX_PAYLOAD_BYTES)
-          return {
-            kind: 'rejected',
-            detail: `The payload is ${bytes} bytes; FCM takes ${MAX_PAYLOAD_BYTES}.`,
-          };
+        const now = context.clock.now();
+        const push = pushOf(message, now);
+        const fitted = fitPayload(push, (text) => fcmMessage(push, text, message.to, now), payloadBytes);
+        if ('kind' in fitted) return fitted;
+        const deliveryId = deliveryIds.format(message.delivery.id);
         const exchange: FcmExchange = { connected: false, expired: false };
-        exchanges.set(request.data.belfryDeliveryId, exchange);
+        exchanges.set(deliveryId, exchange);
         deadline.onExpiry(() => {
           exchange.expired = true;
           exchange.request?.destroy(new Error('No answer in time'));
         });
         try {
-          const name = await messaging.send(request);
+          const name = await messaging.send(fitted.payload);
           return name
             ? { kind: 'sent', providerMessageId: name }
             : { kind: 'uncertain', detail: 'The answer has no message name.' };
         } catch (error) {
           return fcmOutcome(error, exchange);
         } finally {
-          exchanges.delete(request.data.belfryDeliveryId);
+          exchanges.delete(deliveryId);
         }
       },
       async close() {

@@ -1,12 +1,24 @@
+import type { PushContent } from '#libs/channels/push';
+import { pushExtras } from '#libs/feed/push-extras';
+import type { Candidate } from '#libs/sender/candidates';
 import { configuredOutlets } from '#libs/sender/configured-outlets';
 import { startSender } from '#libs/sender/sender';
 import type { StartService } from '#libs/service/service';
 import { removeDeadToken } from '#libs/users/devices';
-import { fcm } from './fcm.js';
+import { providerTypes } from './providers.js';
 
 export const start: StartService = async (context) => {
+  const extras = new WeakMap<Candidate, Pick<PushContent, 'badge' | 'inboxItemId'> | undefined>();
   const sender = await startSender(context, 'push', {
-    outlets: await configuredOutlets(context, 'push', [fcm]),
+    outlets: await configuredOutlets(context, 'push', providerTypes),
+    async prepare(db, group) {
+      const found = await pushExtras(
+        db,
+        group.map(({ userId, eventId, workflow }) => ({ userId: userId ?? '', eventId, workflow })),
+      );
+      group.forEach((delivery, index) => extras.set(delivery, found[index]));
+    },
+    complete: (content, delivery) => Object.assign(content, extras.get(delivery)),
     onDeadAddress: (tx, { delivery, to, since }) => removeDeadToken(tx, delivery.userId ?? '', to, since),
   });
   return { tasks: [sender] };

@@ -5,7 +5,7 @@ import { ENDPOINTS_TOPIC } from '#libs/endpoints/subscriptions';
 import { VaultError } from '#libs/runtime/vault';
 import { limitsOf, type NoOutlet, Outlet, type Outlets } from '#libs/sender/outlet';
 import type { Context } from '#libs/service/service';
-import { WebhookAdapter } from './webhook.js';
+import { secretsInUrl, WebhookAdapter } from './webhook.js';
 
 const DEFAULTS = { concurrency: 64, timeout: '15s' };
 /** How long a change can go unseen, should its signal be lost. */
@@ -49,6 +49,7 @@ export class EndpointOutlets implements Outlets<WebhookContent> {
         id,
         new WebhookAdapter(endpoint.url, secretOf(context.vault, endpoint), limits),
         limits,
+        secretsInUrl(endpoint.url),
       );
       this.outlets.set(id, { savedAs: endpoint.sealedSecret, outlet });
       return [outlet];

@@ -19,7 +19,8 @@ export const start: StartService = async (context) => {
   }
   const sender = await startSender(context, 'webhook', {
     outlets: channels.webhook?.sandbox
-      ? await configuredOutlets<WebhookContent>(context, 'webhook', [])
+      ? // Nothing is `configured`: the endpoints are this channel's providers, and stay listed.
+        { ...(await configuredOutlets<WebhookContent>(context, 'webhook', [])), configured: undefined }
       : new EndpointOutlets(context),
     onDeadAddress: (tx, { to, since }) => disableEndpoint(tx, to, since),
   });

@@ -16,7 +16,14 @@ function outcomeOf({ status, headers, body }: HttpAnswer): Outcome {
     status < 400 ? `HTTP ${status}: a redirect is not followed` : `HTTP ${status} ${body}`.trim();
   if (status === 410) return { kind: 'rejected', detail, deadAddress: 'invalid_address' };
   const kind = status === 429 || status === 502 || status === 504 ? 'throttled' : 'retry';
-  return { kind, detail, retryAfterMs: retryAfterMs(headers['retry-after']) };
+  return { kind, detail, retryAfterMs: retryAfterMs(headers['retry-after']), serverError: status === 503 };
+}
+
+/** Chat tools and the like carry their token in the URL, and an error page may quote it. */
+export function secretsInUrl(url: string): string[] {
+  const { pathname, searchParams } = new URL(url);
+  const longParts = pathname.split('/').filter((part) => part.length >= 16);
+  return [...longParts, ...[...searchParams.values()].flatMap((value) => [value, encodeURIComponent(value)])];
 }
 
 /** Posts to one endpoint. */

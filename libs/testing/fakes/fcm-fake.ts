@@ -37,7 +37,10 @@ export class FcmFake extends HttpFake<FcmMessage> {
     if (url !== `/v1/projects/${PROJECT}/messages:send`) return { refusal: fcmError(404, 'NOT_FOUND') };
     const { message } = JSON.parse(body) as { message: FcmMessage };
     const tooBig = Buffer.byteLength(JSON.stringify([message.notification, message.data])) > 4096;
-    return tooBig || !message.token
+    const badData = Object.entries(message.data).some(
+      ([key, value]) => typeof value !== 'string' || /^(from$|gcm|google)/.test(key),
+    );
+    return tooBig || badData || !message.token
       ? { refusal: fcmError(400, 'INVALID_ARGUMENT', 'INVALID_ARGUMENT') }
       : { message };
   }

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { type FakeReply, HttpFake, type Received } from './http-fake.js';
 
 const ACCOUNT_SID = `AC${'0'.repeat(32)}`;
@@ -20,6 +21,16 @@ export class TwilioFake extends HttpFake<Record<string, string>> {
     };
   }
 
+  /** Posts a status callback or an incoming message, signed as Twilio signs it. */
+  callBack(url: string, fields: Record<string, string>, authToken = AUTH_TOKEN): Promise<Response> {
+    const form = new URLSearchParams({ AccountSid: ACCOUNT_SID, ...fields });
+    form.sort();
+    const signature = createHmac('sha1', authToken)
+      .update(url + [...form].flat().join(''))
+      .digest('base64');
+    return fetch(url, { method: 'POST', headers: { 'x-twilio-signature': signature }, body: form });
+  }
+
   protected read({ url, headers, body }: Received) {
     if (headers.authorization !== `Basic ${btoa(`${ACCOUNT_SID}:${AUTH_TOKEN}`)}`)
       return { refusal: twilioError(401, 20003) };
@@ -27,7 +38,9 @@ export class TwilioFake extends HttpFake<Record<string, string>> {
       return { refusal: twilioError(404, 20404) };
     const message = Object.fromEntries(new URLSearchParams(body));
     if (!/^\+\d{6,15}$/.test(message.To ?? '')) return { refusal: twilioError(400, 21211) };
-    return (message.Body ?? '').length > 1600 ? { refusal: twilioError(400, 21617) } : { message };
+    if (!message.From && !message.MessagingServiceSid) return { refusal: twilioError(400, 21603) };
+    if (!message.Body) return { refusal: twilioError(400, 21602) };
+    return message.Body.length > 1600 ? { refusal: twilioError(400, 21617) } : { message };
   }
 
   protected success(): FakeReply {

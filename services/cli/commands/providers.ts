@@ -1,3 +1,62 @@
 import type { Command } from 'commander';
+import type { ProviderView } from '#libs/contracts/providers';
+import { Server, type ServerOptions, withServerOptions } from '../api.js';
+import type { TrialOptions } from '../provider-trial.js';
 
-export function addProvidersCommand(_parent: Command): void {}
+function describe({ channel, name, type, state, cause, lastError, lastErrorAt }: ProviderView): string {
+  const heading = `${channel.padEnd(8)} ${name.padEnd(20)} ${type.padEnd(12)} ${state}${cause ? ` (${cause})` : ''}`;
+  return lastError ? `${heading}\n  last error, ${lastErrorAt}: ${JSON.stringify(lastError)}` : heading;
+}
+
+async function list(options: ServerOptions & { json?: boolean }): Promise<void> {
+  const { items } = await new Server(options).call<{ items: ProviderView[] }>('GET', '/v1/providers');
+  console.log(
+    options.json
+      ? JSON.stringify(items, null, 2)
+      : items.map(describe).join('\n') || 'No provider is configured.',
+  );
+}
+
+export function addProvidersCommand(parent: Command): void {
+  const providers = parent.command('providers').description('List, test, disable and enable providers.');
+  withServerOptions(providers.command('list', { isDefault: true }))
+    .description("Show each provider's state and last error.")
+    .option('--json', 'print JSON')
+    .action(list);
+
+  providers
+    .command('test')
+    .description(
+      "Send one message with this folder's settings, and explain the answer. Belfry need not be running.",
+    )
+    .argument(
+      '<name>',
+      'its name in the configuration file, or its type; channel/name if two channels use it',
+    )
+    .option('--to <address>', 'an email address, a phone number, a device token or a WeCom member id')
+    .option('--text <text>', 'what to send', 'This is a test message from Belfry.')
+    .option('--template <code>', 'for Aliyun: an approved template')
+    .option('--param <name=value...>', "for Aliyun: the template's variables")
+    .addHelpText('after', '\nExample:\n  belfry providers test smtp --to you@example.com')
+    .action(async (name: string, options: TrialOptions) => {
+      const { tryProvider } = await import('../provider-trial.js');
+      const { sent, report } = await tryProvider(name, options);
+      console.log(report);
+      // A provider that hangs would keep its connection, and so the process, alive.
+      process.exit(sent ? 0 : 1);
+    });
+
+  for (const [action, description] of [
+    ['disable', 'Stop using a provider. Its messages go to the next one, or wait.'],
+    ['enable', 'Use a provider again, and probe it now if it was failing.'],
+  ] as const) {
+    withServerOptions(providers.command(action))
+      .description(description)
+      .argument('<channel>')
+      .argument('<name>')
+      .action(async (channel: string, name: string, options: ServerOptions) => {
+        const path = `/v1/providers/${encodeURIComponent(channel)}/${encodeURIComponent(name)}/${action}`;
+        console.log(describe(await new Server(options).call<ProviderView>('POST', path)));
+      });
+  }
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { deliveryIds } from './deliveries.js';
+import { defineRoute } from './route.js';
+import { emailAddress } from './users.js';
+
+export const mailReceipt = z
+  .strictObject({
+    type: z.enum(['delivered', 'hard_bounce', 'soft_bounce', 'complaint']),
+    messageId: z
+      .string()
+      .min(1)
+      .max(998)
+      .optional()
+      .describe("The mail's Message-ID, or the id that the relay gave it."),
+    deliveryId: deliveryIds.schema.optional(),
+    address: emailAddress.optional(),
+    detail: z.string().max(10_000).optional(),
+  })
+  .refine(
+    ({ messageId, deliveryId, address }) => messageId ?? deliveryId ?? address,
+    'give messageId, deliveryId or address',
+  );
+export type MailReceipt = z.output<typeof mailReceipt>;
+
+const mail = {
+  service: 'console',
+  access: ['users', 'operate'],
+  method: 'POST',
+  response: z.object({
+    matched: z.boolean().describe('Whether it names a mail that Belfry sent.'),
+    changed: z.boolean().describe("Whether that delivery's state moved."),
+  }),
+} as const;
+
+export const mailReceiptRoutes = {
+  postMailReceipt: defineRoute({
+    ...mail,
+    path: '/callbacks/email',
+    summary: "Report a mail's delivery, bounce or complaint",
+    body: mailReceipt,
+  }),
+  postMailReceipts: defineRoute({
+    ...mail,
+    path: '/callbacks/email/batch',
+    summary: 'Report on many mails',
+    batch: { field: 'receipts', entry: mailReceipt },
+  }),
+};
+
+const sms = { service: 'sms-worker', access: 'public', method: 'POST' } as const;
+
+/** Each is named after its type of provider. */
+export const smsReceiptRoutes = {
+  postTwilioReceipt: defineRoute({
+    ...sms,
+    path: '/callbacks/twilio',
+    summary: "Twilio's status callbacks and incoming messages, signed with X-Twilio-Signature",
+    reads: ['application/x-www-form-urlencoded'],
+    writes: 'text/xml',
+  }),
+  postAliyunReceipt: defineRoute({
+    ...sms,
+    path: '/callbacks/aliyun',
+    summary: "Aliyun's status reports, with the provider's receiptToken as ?token=",
+    reads: ['application/json'],
+    writes: 'application/json',
+  }),
+};

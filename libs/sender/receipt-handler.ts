@@ -1,0 +1,52 @@
+import type { ChannelName } from '#libs/contracts/channels';
+import { Problem } from '#libs/contracts/problem';
+import type { Route } from '#libs/contracts/route';
+import { isDataError } from '#libs/db/faults';
+import { applyReceipts, type Receipt } from '#libs/deliveries/receipts';
+import { readBytes } from '#libs/http/body';
+import { handle, type Handler } from '#libs/http/handler';
+import { Batcher } from '#libs/runtime/batcher';
+import type { Context } from '#libs/service/service';
+import type { Outlets } from './outlet.js';
+
+const MAX_BODY_BYTES = 1024 * 1024;
+
+/** Serves `/callbacks/<type>` for every configured provider of that type. `acknowledgement` is what the type expects back. */
+export function receiptHandler<Content>(
+  context: Context,
+  channel: ChannelName,
+  { configured = [] }: Outlets<Content>,
+  route: Route & { writes: string },
+  acknowledgement: string,
+): Handler {
+  const accounts = configured
+    .filter(({ type }) => route.path === `/callbacks/${type}`)
+    .map(({ outlet: { name, adapter } }) => ({
+      adapter,
+      writer: new Batcher({
+        maxWeight: 200,
+        isolates: isDataError,
+        flush: (receipts: Receipt[]) => applyReceipts(context.db, { channel, provider: name }, receipts),
+      }),
+    }));
+
+  return handle(route, async ({ request, response }) => {
+    const body = await readBytes(request, response, MAX_BODY_BYTES);
+    const callback = { url: context.publicUrl() + request.originalUrl, headers: request.headers, body };
+    // Several providers may share one account, and each is believed only about its own sends.
+    const readings = accounts.flatMap(({ adapter, writer }) => {
+      const receipts = adapter.readReceipts?.(callback);
+      return receipts ? [{ writer, receipts }] : [];
+    });
+    if (readings.length === 0)
+      throw new Problem(
+        401,
+        'unauthorized',
+        "The request's signature or token is not that of a configured provider.",
+      );
+    await Promise.all(
+      readings.flatMap(({ writer, receipts }) => receipts.map((receipt) => writer.add(receipt))),
+    );
+    response.type(route.writes).end(acknowledgement);
+  });
+}

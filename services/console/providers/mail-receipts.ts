@@ -1,0 +1,50 @@
+import { sql } from 'drizzle-orm';
+import { type MailReceipt, mailReceiptRoutes } from '#libs/contracts/callbacks';
+import type { Db } from '#libs/db/database';
+import { applyReceipts, deliveryIdIn, type Receipt } from '#libs/deliveries/receipts';
+import { handle, handleBatch, type Handler } from '#libs/http/handler';
+import { only } from '#libs/runtime/collections';
+import type { Context } from '#libs/service/service';
+
+const MEANINGS: Record<MailReceipt['type'], Receipt> = {
+  delivered: { state: 'delivered' },
+  hard_bounce: { state: 'bounced', reason: 'hard_bounce', overridesDelivered: true, suppression: 'add' },
+  soft_bounce: { state: 'bounced', reason: 'soft_bounce', overridesDelivered: true },
+  // Someone who complains has received it.
+  complaint: { state: 'delivered', reason: 'complaint', suppression: 'add' },
+};
+
+/** Some relays replace the Message-ID. Theirs has no index, so it is looked for among the addressee's mails. */
+async function findByRelayId(db: Db, address: string, relayId: string): Promise<number | undefined> {
+  const [row] = await db.query<{ id: number }>(sql`
+    select d.id from users u, lateral (
+      select id from deliveries
+      where user_id = u.id and channel = 'email' and split_part(btrim(provider_message_id, '<>'), '@', 1) = ${relayId}
+      order by id desc limit 1) d
+    where lower(u.email) = lower(${address}) and u.email is not null limit 1`);
+  return row?.id;
+}
+
+export function mailReceiptHandlers({ db, installationId }: Context): Handler[] {
+  async function deliveryOf({ deliveryId, messageId, address }: MailReceipt): Promise<number | undefined> {
+    if (deliveryId !== undefined || messageId === undefined) return deliveryId;
+    const localPart = messageId.trim().replace(/^<|[@>].*$/gs, '');
+    return (
+      deliveryIdIn(localPart, installationId) ?? (address ? findByRelayId(db, address, localPart) : undefined)
+    );
+  }
+
+  async function apply(reports: MailReceipt[]) {
+    const receipts: Receipt[] = [];
+    for (const report of reports) {
+      const { type, address, detail } = report;
+      receipts.push({ ...MEANINGS[type], address, detail, deliveryId: await deliveryOf(report) });
+    }
+    return applyReceipts(db, { channel: 'email' }, receipts);
+  }
+
+  return [
+    handle(mailReceiptRoutes.postMailReceipt, async ({ body }) => only(await apply([body]))),
+    handleBatch(mailReceiptRoutes.postMailReceipts, apply),
+  ];
+}

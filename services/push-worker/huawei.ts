@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import { type PushContent, pushLane } from '#libs/channels/push';
+import { settingName } from '#libs/contracts/providers';
+import { AccessToken, type IssuedToken, staleToken } from '#libs/sender/access-token';
+import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/sender/http-client';
+import {
+  credential,
+  type Deadline,
+  defineProvider,
+  origin,
+  type Outcome,
+  retryAfterMs,
+} from '#libs/sender/provider';
+import { androidRequest, harmonyRequest } from './huawei-messages.js';
+import { keyFile, privateKeyOf } from './key-files.js';
+import { pushOf } from './push-message.js';
+
+const PUSH_ORIGIN = 'https://push-api.cloud.huawei.com';
+const TOKEN_URL = new URL('https://oauth-login.cloud.huawei.com/oauth2/v3/token');
+const ACCEPTED = '80000000';
+const TOKENS_REFUSED = ['80100000', '80300007'];
+const STALE_TOKEN = ['80200003', '80200005'];
+const CONFIGURATION_FAULTS = ['80200001', '80300002', '80300011', '80300036', '80300037', '80600003'];
+const ABOUT_THE_TOKEN = ['tokenFormatError', 'tokenPlatformNotSupport'];
+
+const reply = z.object({ code: z.string(), msg: z.string().optional(), requestId: z.string().optional() });
+const reasonsByToken = z.object({ illegalTokens: z.record(z.string(), z.unknown()) });
+
+function huaweiOutcome(answer: HttpAnswer): Outcome {
+  const { status, headers } = answer;
+  const { code, msg = '', requestId } = readJson(reply, answer.body) ?? {};
+  // This is how Huawei reports its rate limit.
+  if (status === 503)
+    return {
+      kind: 'throttled',
+      detail: `HTTP 503 ${msg}`.trim(),
+      retryAfterMs: retryAfterMs(headers['retry-after']),
+    };
+  if (code === undefined || status >= 500 || status === 429) return outcomeOfStatus(answer);
+  if (code === ACCEPTED) return { kind: 'sent', providerMessageId: requestId };
+  const detail = `${code}: ${msg}`;
+  if (TOKENS_REFUSED.includes(code)) {
+    // Each request has one token, so a partial success is that token's failure. Only v3 says why.
+    const reasons = Object.keys(readJson(reasonsByToken, msg)?.illegalTokens ?? {});
+    if (reasons.some((reason) => /^no\w*Right$/.test(reason))) return { kind: 'misconfigured', detail };
+    if (reasons.some((reason) => !ABOUT_THE_TOKEN.includes(reason))) return { kind: 'rejected', detail };
+    return { kind: 'rejected', detail, deadAddress: 'invalid_address', unlessMisconfigured: true };
+  }
+  if (STALE_TOKEN.includes(code)) return staleToken(detail);
+  if (CONFIGURATION_FAULTS.includes(code) || status === 401) return { kind: 'misconfigured', detail };
+  return code === '81000001' ? { kind: 'retry', detail, serverError: true } : { kind: 'rejected', detail };
+}
+
+const accountFile = z.object({
+  project_id: credential,
+  key_id: credential,
+  sub_account: credential,
+  private_key: z.string(),
+});
+
+const serviceAccount = keyFile("a service account's JSON key", (text) => {
+  const account = accountFile.parse(JSON.parse(text));
+  return { ...account, private_key: privateKeyOf(account.private_key, 'rsa') };
+});
+
+async function selfSignedToken(account: z.output<typeof serviceAccount>): Promise<IssuedToken> {
+  const { SignJWT } = await import('jose');
+  const now = Math.floor(Date.now() / 1000);
+  const token = await new SignJWT({
+    iss: account.sub_account,
+    aud: TOKEN_URL.href,
+    iat: now,
+    exp: now + 3600,
+  })
+    .setProtectedHeader({ alg: 'PS256', typ: 'JWT', kid: account.key_id })
+    .sign(account.private_key);
+  return { token, lifetimeMs: 3_600_000 };
+}
+
+const grant = z.object({ access_token: z.string(), expires_in: z.number() });
+
+async function grantedToken(
+  login: HttpClient,
+  form: Record<string, string>,
+  deadline: Deadline,
+): Promise<IssuedToken | Outcome> {
+  const body = new URLSearchParams({ grant_type: 'client_credentials', ...form }).toString();
+  const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+  const answer = await login.request({ path: TOKEN_URL.pathname, headers, body }, deadline);
+  if ('kind' in answer) return answer;
+  const granted = readJson(grant, answer.body);
+  return granted
+    ? { token: granted.access_token, lifetimeMs: granted.expires_in * 1000 }
+    : outcomeOfStatus(answer);
+}
+
+const options = z
+  .strictObject({
+    clientId: credential
+      .pipe(z.string().regex(/^\d+$/, "must be the app's OAuth client id, a number"))
+      .optional(),
+    clientSecret: credential.optional(),
+    launcherClass: z
+      .string()
+      .regex(/^[\w.$]+$/, 'must be a class name such as com.example.shop.MainActivity')
+      .optional(),
+    credentials: serviceAccount.optional(),
+    app: settingName.optional(),
+    baseUrl: origin.optional(),
+  })
+  .superRefine((given, context) => {
+    for (const name of ['clientId', 'clientSecret'] as const) {
+      if (Boolean(given.credentials) !== Boolean(given[name])) continue;
+      const message = given.credentials
+        ? 'is for Android; list HarmonyOS NEXT as a provider of its own'
+        : 'is required';
+      context.addIssue({ code: 'custom', path: [name], message });
+    }
+  });
+
+/** The credentials choose the API: a client id and secret for v1, or a service account for v3. */
+export const huawei = defineProvider<PushContent>()({
+  type: 'huawei',
+  options,
+  variables: {
+    clientId: 'HUAWEI_CLIENT_ID',
+    clientSecret: 'HUAWEI_CLIENT_SECRET',
+    launcherClass: 'HUAWEI_LAUNCHER_CLASS',
+    credentials: 'HUAWEI_CREDENTIALS',
+    baseUrl: 'HUAWEI_BASE_URL',
+  },
+  defaults: { concurrency: 100, timeout: '15s' },
+
+  create({ clientId = '', clientSecret = '', launcherClass, credentials, app, baseUrl }, setup) {
+    const client = new HttpClient(baseUrl ?? PUSH_ORIGIN, setup);
+    const login = new HttpClient(baseUrl ?? TOKEN_URL.origin, setup);
+    const path = credentials
+      ? `/v3/${credentials.project_id}/messages:send`
+      : `/v1/${clientId}/messages:send`;
+    const token = new AccessToken(
+      (deadline) =>
+        credentials
+          ? selfSignedToken(credentials)
+          : grantedToken(login, { client_id: clientId, client_secret: clientSecret }, deadline),
+      setup.timeoutMs,
+    );
+
+    return {
+      serves: (lane) => lane === pushLane('huawei', app),
+
+      async send(message, deadline) {
+        const push = pushOf(message, setup.context.clock.now());
+        const request = credentials
+          ? harmonyRequest(push, message.to)
+          : androidRequest(push, message.to, launcherClass);
+        if ('kind' in request) return request;
+        const body = JSON.stringify(request.body);
+        return token.use(deadline, async (bearer) => {
+          const headers = {
+            ...request.headers,
+            'content-type': 'application/json; charset=UTF-8',
+            authorization: `Bearer ${bearer}`,
+          };
+          const answer = await client.request({ path, headers, body }, deadline);
+          return 'kind' in answer ? answer : huaweiOutcome(answer);
+        });
+      },
+
+      async close() {
+        await Promise.all([client.close(), login.close()]);
+      },
+    };
+  },
+});

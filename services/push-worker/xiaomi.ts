@@ -1,0 +1,139 @@
+import { z } from 'zod';
+import { cutToLength } from '#libs/channels/cut-text';
+import { type PushContent, pushLane } from '#libs/channels/push';
+import { settingName } from '#libs/contracts/providers';
+import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/sender/http-client';
+import { credential, defineProvider, origin, type Outcome, retryAfterMs } from '#libs/sender/provider';
+import {
+  dataWithBadge,
+  linkKind,
+  MAX_PAYLOAD_BYTES,
+  type Push,
+  pushOf,
+  replaceNumber,
+} from './push-message.js';
+
+const MAX_TITLE_LENGTH = 49;
+const MAX_DESCRIPTION_LENGTH = 127;
+const MAX_TTL_MS = 14 * 86_400_000;
+const DEFAULT_SOUND = '1';
+
+function formOf(push: Push, payload: string): URLSearchParams {
+  const { url, sound, ttlMs, xiaomi = {} } = push;
+  const [title, body] = [push.title?.trim(), push.body?.trim()];
+  const opening = {
+    web: { notify_effect: '3', web_uri: url },
+    app: { notify_effect: '2', intent_uri: url },
+    none: { notify_effect: '1' },
+  }[linkKind(url)];
+  const extra = {
+    ...opening,
+    sound_uri: sound === 'default' ? undefined : sound,
+    channel_id: xiaomi.channelId,
+    template_id: xiaomi.templateId,
+    template_param: xiaomi.templateParams && JSON.stringify(xiaomi.templateParams),
+    ...xiaomi.extra,
+  };
+  // Xiaomi wants both texts.
+  const form = new URLSearchParams({
+    title: cutToLength(title || (body ?? ''), MAX_TITLE_LENGTH),
+    description: cutToLength(body || (title ?? ''), MAX_DESCRIPTION_LENGTH),
+    payload,
+    pass_through: '0',
+    notify_id: String(replaceNumber(push)),
+    ...(sound && { notify_type: DEFAULT_SOUND }),
+    ...(ttlMs !== undefined && { time_to_live: String(Math.min(MAX_TTL_MS, Math.max(1000, ttlMs))) }),
+  });
+  for (const [name, value] of Object.entries(extra))
+    if (value !== undefined) form.set(`extra.${name}`, value);
+  return form;
+}
+
+const reply = z.object({
+  code: z.int(),
+  description: z.string().nullish(),
+  reason: z.string().nullish(),
+  data: z.object({ id: z.string().nullish(), bad_regids: z.string().nullish() }).nullish(),
+});
+
+function xiaomiOutcome(answer: HttpAnswer): Outcome {
+  const { code, description, reason, data } = readJson(reply, answer.body) ?? {};
+  if (code === undefined || answer.status >= 500) return outcomeOfStatus(answer);
+  if (code === 0) {
+    if (!data?.bad_regids) return { kind: 'sent', providerMessageId: data?.id ?? undefined };
+    return {
+      kind: 'rejected',
+      detail: 'Xiaomi does not know this registration id.',
+      deadAddress: 'invalid_address',
+      unlessMisconfigured: true,
+    };
+  }
+  const detail = `${code}: ${[description, reason].filter(Boolean).join('; ')}`;
+  if (code === 20301)
+    return { kind: 'rejected', detail, deadAddress: 'invalid_address', unlessMisconfigured: true };
+  if (code === 21301 || answer.status === 401) return { kind: 'misconfigured', detail };
+  // The channel is one step's choice, and other steps may be fine.
+  if (code === 27001) return { kind: 'misconfigured', detail, thisMessageOnly: true };
+  if (code === 200001 || code === 200002)
+    return { kind: 'throttled', detail, retryAfterMs: retryAfterMs(answer.headers['retry-after']) };
+  return code >= 10001 && code <= 10003
+    ? { kind: 'retry', detail, serverError: true }
+    : { kind: 'rejected', detail };
+}
+
+export const xiaomi = defineProvider<PushContent>()({
+  type: 'xiaomi',
+  options: z.strictObject({
+    appSecret: credential,
+    packageName: z.string().regex(/^\w+(\.\w+)+$/, 'must be a package name such as com.example.shop'),
+    app: settingName.optional(),
+    baseUrl: origin.default('https://api.xmpush.xiaomi.com'),
+  }),
+  variables: {
+    appSecret: 'XIAOMI_APP_SECRET',
+    packageName: 'XIAOMI_PACKAGE_NAME',
+    baseUrl: 'XIAOMI_BASE_URL',
+  },
+  defaults: { concurrency: 100, timeout: '15s' },
+
+  create({ appSecret, packageName, app, baseUrl }, setup) {
+    const client = new HttpClient(baseUrl, setup);
+    const headers = {
+      authorization: `key=${appSecret}`,
+      'content-type': 'application/x-www-form-urlencoded; charset=UTF-8',
+    };
+    return {
+      serves: (lane) => lane === pushLane('xiaomi', app),
+
+      async send(message, deadline) {
+        const push = pushOf(message, setup.context.clock.now());
+        if (!push.visible)
+          return { kind: 'rejected', detail: 'A push through Xiaomi needs a title or a body.' };
+        // A comma would make one user's token a list of other people's phones.
+        if (message.to.includes(','))
+          return {
+            kind: 'rejected',
+            detail: 'The token is not one registration id.',
+            deadAddress: 'invalid_address',
+          };
+        const payload = JSON.stringify(dataWithBadge(push));
+        const bytes = Buffer.byteLength(payload);
+        if (bytes > MAX_PAYLOAD_BYTES)
+          return {
+            kind: 'rejected',
+            detail: `The data is ${bytes} bytes; Xiaomi takes ${MAX_PAYLOAD_BYTES}.`,
+          };
+        const form = formOf(push, payload);
+        form.set('registration_id', message.to);
+        form.set('restricted_package_name', packageName);
+        const answer = await client.request(
+          { path: '/v3/message/regid', headers, body: form.toString() },
+          deadline,
+        );
+        return 'kind' in answer ? answer : xiaomiOutcome(answer);
+      },
+
+      close: () => client.close(),
+    };
+  },
+});

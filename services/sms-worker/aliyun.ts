@@ -1,0 +1,168 @@
+import { createHash, createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
+import { z } from 'zod';
+import { readSmsLane, type SmsContent } from '#libs/channels/sms';
+import { deliveryIdIn, type Receipt } from '#libs/deliveries/receipts';
+import { parseJson, validated } from '#libs/http/body';
+import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/sender/http-client';
+import { credential, defineProvider, origin, type Outcome, retryAfterMs } from '#libs/sender/provider';
+import { countries } from './countries.js';
+
+const ALGORITHM = 'ACS3-HMAC-SHA256';
+/** The shortest of the limits on one number. */
+const NUMBER_THROTTLE_MS = 60_000;
+const ACCOUNT_FAULTS =
+  /^(isv\.(AMOUNT_NOT_ENOUGH|OUT_OF_SERVICE|ACCOUNT_\w+|PRODUCT_UN\w+|DENY_IP_RANGE)|isp\.RAM_PERMISSION_DENY|SignatureDoesNotMatch|IncompleteSignature|(InvalidTimeStamp|InvalidAccessKeyId|Forbidden)(\..+)?)$/;
+const SIGN_FAULTS = /^isv\.SMS_SIGN(ATURE)?_ILLEGAL$/;
+const TEMPLATE_FAULTS = /^isv\.(SMS_TEMPLATE_ILLEGAL|SMS_SIGNATURE_SCENE_ILLEGAL)$/;
+
+const sha256 = (text: string) => createHash('sha256').update(text).digest();
+const rfc3986 = (text: string) =>
+  encodeURIComponent(text).replace(
+    /[!'()*]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+
+/** Signature V3, of a POST to `/` that has its parameters in the query and no body. */
+function signedRequest(host: string, keyId: string, secret: string, parameters: Record<string, string>) {
+  const query = Object.keys(parameters)
+    .sort()
+    .map((name) => `${name}=${rfc3986(parameters[name] ?? '')}`)
+    .join('&');
+  const bodyHash = sha256('').toString('hex');
+  // In the order in which they are signed.
+  const headers = {
+    host,
+    'x-acs-action': 'SendSms',
+    'x-acs-content-sha256': bodyHash,
+    'x-acs-date': new Date().toISOString().replace(/\.\d+/, ''),
+    'x-acs-signature-nonce': randomUUID(),
+    'x-acs-version': '2017-05-25',
+  };
+  const names = Object.keys(headers).join(';');
+  const block = Object.entries(headers).map(([name, value]) => `${name}:${value}\n`);
+  const canonical = ['POST', '/', query, block.join(''), names, bodyHash].join('\n');
+  const signature = createHmac('sha256', secret)
+    .update(`${ALGORITHM}\n${sha256(canonical).toString('hex')}`)
+    .digest('hex');
+  const authorization = `${ALGORITHM} Credential=${keyId},SignedHeaders=${names},Signature=${signature}`;
+  return { path: `/?${query}`, headers: { ...headers, authorization, accept: 'application/json' } };
+}
+
+const reply = z.object({ Code: z.string(), Message: z.string().optional(), BizId: z.string().optional() });
+
+function aliyunOutcome(answer: HttpAnswer, stepChoseSign: boolean): Outcome {
+  const { Code: code, Message: message = '', BizId } = readJson(reply, answer.body) ?? {};
+  if (code === 'OK') return { kind: 'sent', providerMessageId: BizId };
+  // A wrong signature is answered with the text that was signed, which holds the template's variables.
+  const detail = code
+    ? `${code}: ${code === 'SignatureDoesNotMatch' ? 'The access key secret is wrong.' : message}`
+    : `HTTP ${answer.status}`;
+  const wait = retryAfterMs(answer.headers['retry-after']);
+  if (
+    code?.startsWith('Throttling') ||
+    code === 'isv.DAY_LIMIT_CONTROL' ||
+    code === 'isv.MONTH_LIMIT_CONTROL'
+  )
+    return { kind: 'throttled', detail, retryAfterMs: wait };
+  if (code === 'isp.SYSTEM_ERROR' || code === 'isp.GATEWAY_ERROR' || code === 'SignatureNonceUsed')
+    return { kind: 'retry', detail, serverError: true };
+  if (answer.status >= 500) return { kind: 'uncertain', detail };
+  if (code === undefined) return outcomeOfStatus(answer);
+  if (code === 'isv.BUSINESS_LIMIT_CONTROL')
+    return { kind: 'throttled', detail, thisMessageOnly: true, retryAfterMs: NUMBER_THROTTLE_MS };
+  if (code === 'isv.MOBILE_NUMBER_ILLEGAL')
+    return { kind: 'rejected', detail, deadAddress: 'invalid_address' };
+  if (ACCOUNT_FAULTS.test(code) || answer.status === 401 || answer.status === 403)
+    return { kind: 'misconfigured', detail };
+  // What one workflow names must not stop the others.
+  if (SIGN_FAULTS.test(code)) return { kind: 'misconfigured', detail, thisMessageOnly: stepChoseSign };
+  if (TEMPLATE_FAULTS.test(code)) return { kind: 'misconfigured', detail, thisMessageOnly: true };
+  return { kind: 'rejected', detail };
+}
+
+const reports = z.array(
+  z.object({
+    success: z.union([z.boolean(), z.stringbool()]).nullish(),
+    out_id: z.string().nullish(),
+    biz_id: z.string().nullish(),
+    err_code: z.string().nullish(),
+    err_msg: z.string().nullish(),
+  }),
+);
+
+function receiptsIn(body: Buffer, installationId: string): Receipt[] {
+  return validated(reports, parseJson(body)).flatMap((report): Receipt[] => {
+    // An account reports on everything that it sends, other systems' messages too.
+    const deliveryId = deliveryIdIn(report.out_id ?? '', installationId);
+    if (deliveryId === undefined || typeof report.success !== 'boolean') return [];
+    const detail = `Aliyun reports ${report.err_code ?? 'a failure'} ${report.err_msg ?? ''}`.trim();
+    return [
+      {
+        deliveryId,
+        providerMessageId: report.biz_id ?? undefined,
+        state: report.success ? 'delivered' : 'bounced',
+        detail,
+      },
+    ];
+  });
+}
+
+export const aliyun = defineProvider<SmsContent>()({
+  type: 'aliyun',
+  options: z.strictObject({
+    accessKeyId: credential,
+    accessKeySecret: credential,
+    signName: z.string().min(1),
+    receiptToken: z
+      .string()
+      .regex(/^[\w-]{24,}$/, 'must be 24 or more letters and digits; make one with: openssl rand -hex 24')
+      .optional(),
+    countries: countries.default(['CN']),
+    baseUrl: origin.default('https://dysmsapi.aliyuncs.com'),
+  }),
+  variables: {
+    accessKeyId: 'ALIYUN_ACCESS_KEY_ID',
+    accessKeySecret: 'ALIYUN_ACCESS_KEY_SECRET',
+    signName: 'ALIYUN_SIGN_NAME',
+    receiptToken: 'ALIYUN_RECEIPT_TOKEN',
+    countries: 'ALIYUN_COUNTRIES',
+    baseUrl: 'ALIYUN_BASE_URL',
+  },
+  defaults: { concurrency: 20, timeout: '15s' },
+
+  create({ accessKeyId, accessKeySecret, signName, receiptToken, countries, baseUrl }, setup) {
+    const client = new HttpClient(baseUrl, setup);
+    const { host } = new URL(baseUrl);
+    return {
+      serves(lane) {
+        const { country, hasTemplate } = readSmsLane(lane);
+        return hasTemplate && countries.includes(country);
+      },
+
+      readReceipts({ url, body }) {
+        const token = new URL(url).searchParams.get('token') ?? '';
+        const isAliyun = receiptToken !== undefined && timingSafeEqual(sha256(token), sha256(receiptToken));
+        return isAliyun ? receiptsIn(body, setup.context.installationId) : undefined;
+      },
+
+      async send({ to, content: { aliyun: chosen }, stableId }, deadline) {
+        if (!chosen)
+          return {
+            kind: 'rejected',
+            detail: 'Aliyun sends only approved templates, and this message names none.',
+          };
+        const request = signedRequest(host, accessKeyId, accessKeySecret, {
+          PhoneNumbers: to.replace(/^\+(86)?/, ''),
+          SignName: chosen.signName ?? signName,
+          TemplateCode: chosen.template,
+          ...(Object.keys(chosen.params).length > 0 && { TemplateParam: JSON.stringify(chosen.params) }),
+          OutId: stableId,
+        });
+        const answer = await client.request(request, deadline);
+        return 'kind' in answer ? answer : aliyunOutcome(answer, chosen.signName !== undefined);
+      },
+
+      close: () => client.close(),
+    };
+  },
+});

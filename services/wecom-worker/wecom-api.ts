@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { staleToken } from '#libs/sender/access-token';
+import { type HttpClient, outcomeOfStatus, readJson } from '#libs/sender/http-client';
+import { type Deadline, origin, type Outcome } from '#libs/sender/provider';
+
+export const baseUrl = origin.default('https://qyapi.weixin.qq.com');
+
+const BUSY = -1;
+const RATE_LIMITED = 45009;
+const TOO_CONCURRENT = 45033;
+const STALE_TOKEN = [40014, 42001];
+/** The secret, the ids, the app's rights, the trusted IP list, and a robot's key. */
+const CONFIGURATION_FAULTS = [40001, 40013, 40056, 40091, 41001, 48002, 60020, 93000, 301002];
+const UNKNOWN_MEMBER = [81013, 40003];
+
+const reply = z.object({
+  errcode: z.int(),
+  errmsg: z.string().optional(),
+  access_token: z.string().optional(),
+  expires_in: z.number().optional(),
+  msgid: z.string().optional(),
+  invaliduser: z.string().optional(),
+  unlicenseduser: z.string().optional(),
+});
+export type WecomReply = z.output<typeof reply>;
+
+function refusal({ errcode, errmsg = '', unlicenseduser }: WecomReply): Outcome {
+  const detail = `${errcode}: ${errmsg}`;
+  if (errcode === BUSY) return { kind: 'retry', detail, serverError: true };
+  if (STALE_TOKEN.includes(errcode)) return staleToken(detail);
+  // A block lasts about as long as the span whose limit was passed, and the shortest is a minute.
+  if (errcode === RATE_LIMITED) return { kind: 'throttled', detail, retryAfterMs: 60_000 };
+  if (errcode === TOO_CONCURRENT) return { kind: 'throttled', detail };
+  if (CONFIGURATION_FAULTS.includes(errcode)) return { kind: 'misconfigured', detail };
+  return UNKNOWN_MEMBER.includes(errcode) && !unlicenseduser
+    ? unknownMember(detail)
+    : { kind: 'rejected', detail };
+}
+
+/** An app whose visible range is wrong gets this answer for everyone. */
+export const unknownMember = (detail: string): Outcome => ({
+  kind: 'rejected',
+  detail,
+  deadAddress: 'invalid_address',
+  unlessMisconfigured: true,
+});
+
+/** Gives the reply if WeCom reports success. It posts `body`, or with none it gets. */
+export async function callWecom(
+  client: HttpClient,
+  path: string,
+  query: Record<string, string>,
+  body: object | undefined,
+  deadline: Deadline,
+): Promise<WecomReply | Outcome> {
+  const answer = await client.request(
+    {
+      method: body ? 'POST' : 'GET',
+      path: `/cgi-bin/${path}?${new URLSearchParams(query).toString()}`,
+      headers: { 'content-type': 'application/json' },
+      body: body && JSON.stringify(body),
+    },
+    deadline,
+  );
+  if ('kind' in answer) return answer;
+  const read = readJson(reply, answer.body);
+  if (!read) return outcomeOfStatus(answer);
+  return read.errcode === 0 ? read : refusal(read);
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { cutToBytes } from '#libs/channels/cut-text';
+import { robotLane, type WecomContent } from '#libs/channels/wecom';
+import { settingName } from '#libs/contracts/providers';
+import { HttpClient } from '#libs/sender/http-client';
+import { credential, defineProvider } from '#libs/sender/provider';
+import { baseUrl, callWecom } from './wecom-api.js';
+
+const MAX_BYTES = { text: 2048, markdown: 4096 };
+
+/** WeCom shows the whole address, so that is what people paste. */
+const robotKey = credential
+  .transform((text) => (URL.canParse(text) ? (new URL(text).searchParams.get('key') ?? '') : text))
+  .pipe(z.string().regex(/^[\w-]+$/, "must be the robot's webhook address, or the key in it"));
+
+function postOf({ format, body, mentions }: WecomContent) {
+  if (format === 'text')
+    return { msgtype: format, text: { content: cutToBytes(body, MAX_BYTES.text), mentioned_list: mentions } };
+  // Markdown has no list of mentions. They follow the text, and it is the text that is cut.
+  const tail = mentions.length > 0 ? `\n${mentions.map((id) => `<@${id}>`).join(' ')}` : '';
+  return {
+    msgtype: format,
+    markdown: { content: cutToBytes(body, MAX_BYTES.markdown - tail.length) + tail },
+  };
+}
+
+export const wecomRobot = defineProvider<WecomContent>()({
+  type: 'wecom-robot',
+  options: z.strictObject({ key: robotKey, robot: settingName.optional(), baseUrl }),
+  variables: { key: 'WECOM_ROBOT_KEY', robot: 'WECOM_ROBOT_NAME', baseUrl: 'WECOM_BASE_URL' },
+  sharedVariables: ['WECOM_BASE_URL', 'WECOM_ROBOT_NAME'],
+  // At most 20 in any minute. Pacing keeps posts in order of priority; `recipientLimits` holds whatever the settings say.
+  defaults: { concurrency: 1, timeout: '15s', rateLimit: { limit: 15, per: '1m', burst: 5 } },
+
+  create({ key, robot, baseUrl }, setup) {
+    const client = new HttpClient(baseUrl, setup);
+    const lane = robotLane(robot ?? (setup.name === 'wecom-robot' ? 'default' : setup.name));
+    return {
+      serves: (wanted) => wanted === lane,
+      recipientLimits: [{ limit: 20, per: '1m' }],
+
+      async send({ content }, deadline) {
+        const reply = await callWecom(client, 'webhook/send', { key }, postOf(content), deadline);
+        return 'kind' in reply ? reply : { kind: 'sent' };
+      },
+
+      close: () => client.close(),
+    };
+  },
+});
