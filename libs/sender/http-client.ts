@@ -9,7 +9,7 @@ export interface HttpRequest {
   method?: 'GET' | 'POST';
   path: string;
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Buffer;
 }
 
 export interface HttpAnswer {

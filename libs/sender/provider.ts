@@ -7,7 +7,7 @@ import type { Context } from '#libs/service/service';
 import type { Candidate } from './candidates.js';
 
 export interface Message<Content> {
-  delivery: Pick<Candidate, 'id' | 'userId' | 'priority' | 'expiresAt'>;
+  delivery: Pick<Candidate, 'id' | 'eventId' | 'userId' | 'priority' | 'expiresAt'>;
   to: string;
   content: Content;
   /** The same on every attempt, and in no other installation: for Message-ID, `webhook-id` and collapse ids. */

@@ -10,8 +10,8 @@ import type { Message, Outcome } from './provider.js';
 
 const MESSAGES_KEPT = 10_000;
 
-async function keep(db: Db, messages: Message<object>[]): Promise<Outcome[]> {
-  const rows = messages.map(({ delivery: { id, eventId, userId, channel }, to, content }) => ({
+async function keep(db: Db, channel: ChannelName, messages: Message<object>[]): Promise<Outcome[]> {
+  const rows = messages.map(({ delivery: { id, eventId, userId }, to, content }) => ({
     id,
     eventId,
     userId,
@@ -34,7 +34,7 @@ export function sandboxOutlet<Content extends object>(
 ): Outlet<Content> {
   const writer = new Batcher({
     maxWeight: 100,
-    flush: (messages: Message<Content>[]) => keep(context.db, messages),
+    flush: (messages: Message<Content>[]) => keep(context.db, channel, messages),
     isolates: isDataError,
   });
   const send = (message: Message<Content>) =>

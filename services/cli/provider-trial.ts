@@ -79,7 +79,7 @@ function trialsOf<Name extends ChannelName>(
       const limits = limitsOf({ settings }, channel, kind.defaults, own);
       const context = { installationId: 'test', clock: Date, settings: {}, publicUrl: () => '' };
       const adapter = await kind.create(options, { name, context, ...limits });
-      const delivery = { id: 0, userId: null, priority: NORMAL, expiresAt: null } as const;
+      const delivery = { id: 0, eventId: 0, userId: null, priority: NORMAL, expiresAt: null } as const;
       const message = { delivery, to: address(adapter), content, stableId: `test_${randomUUID()}` };
       const outcome = await sendWithin(limits.timeoutMs, adapter, message);
       return {

@@ -44,7 +44,8 @@ export class Http2Client {
   }
 
   private connect(): Connection {
-    const session = connect(this.origin).setTimeout(MAX_IDLE_MS, () => session.destroy());
+    const session = connect(this.origin);
+    session.setTimeout(MAX_IDLE_MS, () => session.destroy());
     const timer = setTimeout(() => session.destroy(new Error('No connection in time')), this.timeoutMs);
     const ready = new Promise<string | undefined>((resolve) => {
       session.once('remoteSettings', () => resolve(undefined));

@@ -1,4 +1,5 @@
 import type { WebhookContent } from '#libs/channels/webhook';
+import { loadExpiredItems } from '#libs/deliveries/expiry-webhooks';
 import { disableEndpoint } from '#libs/endpoints/endpoints';
 import { ENDPOINTS_TOPIC } from '#libs/endpoints/subscriptions';
 import { throttledWarning } from '#libs/runtime/logger';
@@ -22,6 +23,7 @@ export const start: StartService = async (context) => {
       ? // Nothing is `configured`: the endpoints are this channel's providers, and stay listed.
         { ...(await configuredOutlets<WebhookContent>(context, 'webhook', [])), configured: undefined }
       : new EndpointOutlets(context),
+    prepare: loadExpiredItems,
     onDeadAddress: (tx, { to, since }) => disableEndpoint(tx, to, since),
   });
   // A mended address should not wait out the old one's backoff.

@@ -1,4 +1,5 @@
 import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
+import { webhookBody } from '#libs/channels/ready-json';
 import type { WebhookContent } from '#libs/channels/webhook';
 import { type HttpAnswer, HttpClient } from '#libs/sender/http-client';
 import type { Limits } from '#libs/sender/outlet';
@@ -7,8 +8,8 @@ import { type Adapter, type Deadline, type Message, type Outcome, retryAfterMs }
 export const signingKey = (secret: string) => createSecretKey(secret.replace(/^whsec_/, ''), 'base64');
 
 /** Standard Webhooks' `v1`. Their library hashes in JavaScript, which is many times slower; the tests verify with it. */
-export const signature = (key: KeyObject, id: string, timestamp: string, body: string) =>
-  `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`;
+export const signature = (key: KeyObject, id: string, timestamp: string, body: string | Buffer) =>
+  `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
 
 function outcomeOf({ status, headers, body }: HttpAnswer): Outcome {
   if (status < 300) return { kind: 'sent' };
@@ -42,7 +43,7 @@ export class WebhookAdapter implements Adapter<WebhookContent> {
   async send({ content, stableId }: Message<WebhookContent>, deadline: Deadline): Promise<Outcome> {
     const id = `msg_${stableId}`;
     const timestamp = String(Math.floor(Date.now() / 1000));
-    const body = JSON.stringify(content);
+    const body = Buffer.from(webhookBody(content));
     const headers = {
       'content-type': 'application/json',
       'webhook-id': id,
