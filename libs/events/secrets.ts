@@ -41,7 +41,8 @@ export async function eraseSpentSecrets(db: Db, eventIds: number[]): Promise<voi
         and (e.expires_at <= now() or e.cancelled_at is not null or (s.routed and not exists (
           select from deliveries d
           where d.event_id = s.event_id and (d.state in ('scheduled', 'queued', 'sending', 'retrying', 'dead')
-            or (d.has_fallback and d.state = 'sent' and d.channel in ('email', 'sms') and d.deadline > now())))))
+            or (d.has_fallback and d.deadline > now()
+              and (d.channel, d.state) in (('email', 'sent'), ('email', 'delivered'), ('sms', 'sent')))))))
       for update of s skip locked))`);
 }
 
