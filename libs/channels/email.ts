@@ -1,22 +1,93 @@
+import { type AttachmentView, MAX_ATTACHED_BYTES } from '#libs/contracts/attachments';
 import type { Step } from '#libs/contracts/workflows';
-import { type Channel, fillOptional } from './channel.js';
+import { SafeHtml } from '#libs/templates/engines';
+import { translationsFor } from '#libs/templates/locales';
+import { plainTextOf } from '#libs/templates/plain-text';
+import { TemplateError } from '#libs/templates/render';
+import { type Channel, type Composition, fillOptional } from './channel.js';
+import { type Mailbox, oneLine, readMailbox } from './mailbox.js';
+import { translated } from './translation.js';
 
 export interface EmailContent {
   toName?: string;
+  from?: Mailbox;
+  replyTo?: Mailbox;
   subject: string;
   html?: string;
   text?: string;
+  /** For the one-click headers. A critical mail has none. */
+  unsubscribeUrl?: string;
+  /** Their bytes are read only when the mail is sent. */
+  attachments?: AttachmentView[];
 }
 
-const oneLine = (text: string) => text.replace(/[\r\n]+/g, ' ').trim();
+type EmailStep = Step<'email'>;
+type Bodies = Pick<EmailContent, 'html' | 'text'>;
 
-export const email: Channel<Step<'email'>, EmailContent> = {
+const MAILBOX_FIELDS = ['from', 'replyTo'] as const;
+const NOT_A_MAILBOX = 'must be one address, such as Shop <shop@example.com>';
+
+function mailboxOf(step: EmailStep, field: (typeof MAILBOX_FIELDS)[number], { fill }: Composition) {
+  const text = fillOptional(fill, field, step[field])?.trim();
+  if (!text) return undefined;
+  const mailbox = readMailbox(text);
+  if (!mailbox) throw new TemplateError(`${field}: ${NOT_A_MAILBOX}`);
+  return mailbox;
+}
+
+function inLayout(key: string | undefined, bodies: Bodies, { fill, locale, materials }: Composition): Bodies {
+  if (key === undefined || !materials) return bodies;
+  const layout = materials.layouts?.get(key);
+  if (!layout) throw new TemplateError(`layout: there is no layout "${key}"`);
+  const frames = translated(layout, translationsFor(layout.locales, locale));
+  const framed = (format: keyof Bodies) => {
+    const [frame, body] = [frames[format], bodies[format]];
+    if (frame === undefined || body === undefined) return body;
+    const content = format === 'html' ? new SafeHtml(body) : body;
+    return fill(`layout "${key}", ${format}`, frame, format, { content });
+  };
+  return { html: framed('html'), text: framed('text') };
+}
+
+function attachmentsOf({ event, materials }: Composition): AttachmentView[] | undefined {
+  const files = event.attachments?.map((id) => {
+    const file = materials?.attachments?.get(id);
+    if (!file) throw new TemplateError(`attachments: there is no attachment "${id}"`);
+    return file;
+  });
+  const bytes = files?.reduce((sum, { size }) => sum + size, 0) ?? 0;
+  if (bytes > MAX_ATTACHED_BYTES)
+    throw new TemplateError(`attachments: ${bytes} bytes are over a mail's limit of ${MAX_ATTACHED_BYTES}`);
+  return files;
+}
+
+export const email: Channel<EmailStep, EmailContent> = {
   reach: () => 'recipient',
   addresses: (_step, person) => (person?.email ? [{ to: person.email, lane: '' }] : []),
-  compose: (step, { fill, person }) => ({
-    toName: person?.name && oneLine(person.name),
-    subject: oneLine(fill('subject', step.subject)),
-    html: fillOptional(fill, 'html', step.html, 'html'),
-    text: fillOptional(fill, 'text', step.text),
-  }),
+  alternatives: ['html', 'text'],
+  problems: (step) =>
+    MAILBOX_FIELDS.flatMap((path) => {
+      const text = step[path];
+      const isFixed = text !== undefined && !/\{[{%]/.test(text);
+      return isFixed && !readMailbox(text) ? [{ path, message: NOT_A_MAILBOX }] : [];
+    }),
+  compose(step, composition) {
+    const { fill, person, materials } = composition;
+    const subject = oneLine(fill('subject', step.subject));
+    const own = {
+      html: fillOptional(fill, 'html', step.html, 'html'),
+      text: fillOptional(fill, 'text', step.text),
+    };
+    const { html, text } = inLayout(step.layout, own, composition);
+    return {
+      toName: person?.name && oneLine(person.name),
+      from: mailboxOf(step, 'from', composition),
+      replyTo: mailboxOf(step, 'replyTo', composition),
+      subject,
+      html,
+      text: text ?? (html && plainTextOf(html)),
+      unsubscribeUrl: materials?.unsubscribeUrl?.(),
+      attachments: attachmentsOf(composition),
+    };
+  },
 };

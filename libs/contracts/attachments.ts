@@ -14,7 +14,9 @@ export const attachmentLabels = z.strictObject({
     .transform((name) => name.replace(/^.*[/\\]/s, ''))
     .pipe(z.string().regex(/^\P{Cc}+$/u, 'must be a file name, on one line'))
     .optional()
-    .describe('The name that recipients see. Needed unless the upload is a form that carries one.'),
+    .describe(
+      'The name that recipients see. By default the one in the form, or else one made from the type.',
+    ),
   contentId: z
     .string()
     .regex(/^[\w.@-]{1,100}$/, 'must be 1 to 100 letters, digits, dots, dashes or underscores')

@@ -5,5 +5,9 @@ import { smtp } from './smtp.js';
 
 export const start: StartService = async (context) => {
   const outlets = await configuredOutlets(context, 'email', [smtp]);
+  if (context.settings.postgres && !context.settings.publicUrl)
+    context.log.warn(
+      'BELFRY_PUBLIC_URL is not set, so the unsubscribe links in mail will not work from outside',
+    );
   return { tasks: [await startSender(context, 'email', { outlets })] };
 };

@@ -5,7 +5,10 @@ import { parseConnectionUrl } from 'nodemailer/lib/shared';
 import { z } from 'zod';
 import type { EmailContent } from '#libs/channels/email';
 import { emailAddress } from '#libs/contracts/users';
+import { errorMessage } from '#libs/runtime/errors';
 import { defineProvider } from '#libs/sender/provider';
+import { dkimOf, dkimOptions, requireWholeDkim } from './dkim.js';
+import { MailWriter } from './mail-writer.js';
 import { smtpOutcome } from './smtp-outcomes.js';
 
 const sender = z.string().transform((text, context) => {
@@ -17,23 +20,32 @@ const sender = z.string().transform((text, context) => {
 
 export const smtp = defineProvider<EmailContent>()({
   type: 'smtp',
-  options: z.strictObject({
-    url: z.url({
-      protocol: /^smtps?$/,
-      hostname: /./,
-      error: 'must be a URL such as smtp://user:password@host:587',
-    }),
-    from: sender.optional(),
-  }),
-  variables: { url: 'SMTP_URL', from: 'EMAIL_FROM' },
+  options: z
+    .strictObject({
+      url: z.url({
+        protocol: /^smtps?$/,
+        hostname: /./,
+        error: 'must be a URL such as smtp://user:password@host:587',
+      }),
+      from: sender.optional(),
+      ...dkimOptions,
+    })
+    .superRefine(requireWholeDkim),
+  variables: {
+    url: 'SMTP_URL',
+    from: 'EMAIL_FROM',
+    dkimDomain: 'DKIM_DOMAIN',
+    dkimSelector: 'DKIM_SELECTOR',
+    dkimPrivateKey: 'DKIM_PRIVATE_KEY',
+  },
   sharedVariables: ['EMAIL_FROM'],
   defaults: { concurrency: 20, timeout: '60s' },
 
-  create(options, { concurrency, timeoutMs }) {
+  create(options, { concurrency, timeoutMs, context }) {
     const server = parseConnectionUrl(options.url);
     const login = emailAddress.safeParse(server.auth?.user).data;
-    const from = options.from ?? { name: 'Belfry', address: login ?? 'belfry@localhost' };
-    const domain = /@([\w.-]+)$/.exec(from.address)?.[1] ?? 'belfry.invalid';
+    const from = options.from ?? (login === undefined ? undefined : { name: 'Belfry', address: login });
+    const writer = new MailWriter(context, from);
     const transport = createTransport({
       connectionTimeout: Math.min(timeoutMs, 10_000),
       greetingTimeout: Math.min(timeoutMs, 30_000),
@@ -43,6 +55,7 @@ export const smtp = defineProvider<EmailContent>()({
       maxRequeues: 0,
       disableFileAccess: true,
       disableUrlAccess: true,
+      dkim: dkimOf(options, writer.domain),
     });
 
     // The pool asks for a message's stream once it has a connection, and reads it once the server says to go on.
@@ -58,21 +71,21 @@ export const smtp = defineProvider<EmailContent>()({
     });
 
     return {
-      async send({ to, content: { toName, ...content }, stableId }, deadline) {
+      async send(message, deadline) {
         const expiry = new AbortController();
         deadline.onExpiry(() => expiry.abort());
-        const messageId = `<${stableId}@${domain}>`;
+        let mail;
         try {
-          const info = await transport.sendMail({
-            from,
-            to: { name: toName ?? '', address: to },
-            messageId,
-            signal: expiry.signal,
-            ...content,
-          });
+          mail = await writer.write(message);
+        } catch (error) {
+          // Reading an attachment failed, which says nothing about the server.
+          return { kind: 'retry', detail: errorMessage(error) };
+        }
+        try {
+          const info = await transport.sendMail({ ...mail, signal: expiry.signal });
           return {
             kind: 'sent',
-            providerMessageId: info.serverMessageId ?? messageId,
+            providerMessageId: info.serverMessageId ?? mail.messageId,
             detail: info.response,
           };
         } catch (error) {

@@ -1,27 +1,43 @@
 import type { z } from 'zod';
-import type { EventFacts } from '#libs/channels/channel';
+import type { EventFacts, Materials } from '#libs/channels/channel';
 import { composeStep } from '#libs/channels/compose';
+import type { Layout } from '#libs/contracts/layouts';
 import { Problem } from '#libs/contracts/problem';
-import { type previewSample, stepId, type WorkflowPreview } from '#libs/contracts/workflows';
+import { type previewSample, type Step, stepId, type WorkflowPreview } from '#libs/contracts/workflows';
 import type { Db } from '#libs/db/database';
 import { refusalBy } from '#libs/deliveries/planning';
+import { findAttachments } from '#libs/events/attachments';
+import type { Config } from '#libs/runtime/config-file';
+import { readerDefaults } from '#libs/runtime/reader-defaults';
 import { TemplateError } from '#libs/templates/render';
 import { loadProfiles, personOf, splitRecipient } from '#libs/users/people';
 import { handlesType } from '#libs/workflows/catalogue';
+import { LayoutReader } from '#libs/workflows/layouts';
 import type { WorkflowVersion } from '#libs/workflows/workflows';
+import { layoutKeysOf } from './content/layouts.js';
 import { recipientsFor } from './recipients.js';
+
+/** A real link would let whoever previews opt the recipient out. */
+const SAMPLE_UNSUBSCRIBE_URL = 'https://example.com/unsubscribe/preview';
+
+type Previewed = Pick<WorkflowVersion, 'key' | 'version' | 'definition'> & {
+  /** In place of the saved ones. */
+  layouts?: Record<string, Layout>;
+};
 
 /** Renders every step with the code that sends. It writes nothing, not even a bare user. */
 export async function previewWorkflow(
   db: Db,
-  { key, version, definition }: WorkflowVersion,
-  sample: z.output<typeof previewSample>,
+  { key, version, definition, layouts = {} }: Previewed,
+  sample: z.output<typeof previewSample> & { locale?: string },
   now: number,
+  config?: Config,
 ): Promise<WorkflowPreview> {
   const payload = {
     actor: sample.actor ?? undefined,
     subject: sample.subject ?? undefined,
     data: sample.data ?? undefined,
+    attachments: sample.attachments?.length ? [...new Set(sample.attachments)] : undefined,
   };
   const type = sample.type ?? [definition.on].flat()[0] ?? '';
   const event: EventFacts = {
@@ -37,28 +53,33 @@ export async function previewWorkflow(
   const { userId, profile } = splitRecipient(recipients[0] ?? {});
   const stored = userId === undefined ? undefined : (await loadProfiles(db, [userId])).get(userId);
   const person = personOf(userId, stored, profile);
+  person.locale = sample.locale ?? person.locale;
 
-  const steps = definition.steps.map((step) => {
-    const heading = {
-      id: stepId(step),
-      channel: step.channel,
-      matches: !refusalBy(step.when, event, person),
-    };
+  const saved = await new LayoutReader().read(db, layoutKeysOf(definition));
+  const materials: Materials = {
+    layouts: new Map([...saved, ...Object.entries(layouts)]),
+    attachments: await findAttachments(db, payload.attachments ?? []),
+    unsubscribeUrl: definition.critical ? undefined : () => SAMPLE_UNSUBSCRIBE_URL,
+    defaults: config && readerDefaults(config),
+  };
+  const render = (step: Step) => {
     try {
-      return {
-        ...heading,
-        content: { ...composeStep(step, event, person, sample.secrets ?? undefined) },
-        error: null,
-      };
+      const content = composeStep(step, event, person, sample.secrets ?? undefined, materials);
+      return { content: { ...content }, error: null };
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
-      return { ...heading, content: null, error: error.message };
+      return { content: null, error: error.message };
     }
-  });
+  };
   return {
     workflow: key,
     version,
     matches: handlesType(definition, type) && !refusalBy(definition.when, event, person),
-    steps,
+    steps: definition.steps.map((step) => ({
+      id: stepId(step),
+      channel: step.channel,
+      matches: !refusalBy(step.when, event, person),
+      ...render(step),
+    })),
   };
 }

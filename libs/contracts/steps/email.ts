@@ -1,8 +1,14 @@
+import { shortText } from '../primitives.js';
 import { channelStep } from './channel-step.js';
 import { template } from './common.js';
+
+const mailbox = template.min(1).max(2000);
 
 export const emailStep = channelStep('email', {
   subject: template.min(1),
   html: template.optional(),
-  text: template.optional(),
+  text: template.optional().describe('Derived from the HTML when left out.'),
+  layout: shortText.optional().describe("A layout's key; `default` is built in."),
+  from: mailbox.optional().describe("Such as Shop <shop@example.com>. By default the provider's."),
+  replyTo: mailbox.optional(),
 }).refine(({ html, text }) => html ?? text, { path: ['text'], error: 'an email needs html, text or both' });

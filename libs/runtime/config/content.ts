@@ -1,1 +1,6 @@
-export const contentConfig = {};
+import { locale } from '#libs/contracts/users';
+
+export const contentConfig = {
+  /** For recipients who have no language of their own. */
+  defaultLocale: locale.optional(),
+};

@@ -6,6 +6,8 @@ import { SMTPServer } from 'smtp-server';
 import { Arrivals } from '../waiting.js';
 
 export interface Mail {
+  /** The envelope's sender. */
+  from: string | undefined;
   to: string[];
   messageId: string | undefined;
   raw: Buffer;
@@ -30,6 +32,9 @@ export class SmtpFake {
   connections = 0;
   port = 0;
   onConnect: () => Verdict = () => undefined;
+  /** Asked only of a client whose URL has a user name. */
+  onLogin: (user?: string | null, password?: string | null) => Verdict = () => undefined;
+  onSender: (address: string) => Verdict = () => undefined;
   onRecipient: (address: string) => Verdict = () => undefined;
   onMail: (mail: Mail) => Verdict = () => undefined;
   private server?: SMTPServer;
@@ -54,9 +59,17 @@ export class SmtpFake {
   /** After a `stop`, it comes back on the same port. */
   async start(): Promise<this> {
     this.server = new SMTPServer({
-      disabledCommands: ['AUTH', 'STARTTLS'],
+      disabledCommands: ['STARTTLS'],
+      authOptional: true,
+      allowInsecureAuth: true,
       disableReverseLookup: true,
       onConnect: (session, callback) => this.answer(this.onConnect(), session.remotePort, callback),
+      onAuth: ({ username, password }, session, callback) =>
+        this.answer(this.onLogin(username, password), session.remotePort, (error) =>
+          callback(error, { user: username }),
+        ),
+      onMailFrom: ({ address }, session, callback) =>
+        this.answer(this.onSender(address), session.remotePort, callback),
       onRcptTo: ({ address }, session, callback) => {
         this.recipients.add(address);
         this.answer(this.onRecipient(address), session.remotePort, callback);
@@ -65,6 +78,7 @@ export class SmtpFake {
         const to = session.envelope.rcptTo.map(({ address }) => address);
         buffer(stream).then((raw) => {
           const mail = {
+            from: session.envelope.mailFrom ? session.envelope.mailFrom.address : undefined,
             to,
             raw,
             messageId: /^Message-ID:\s*(\S+)/im.exec(raw.toString('latin1', 0, 8192))?.[1],

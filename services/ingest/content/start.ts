@@ -1,3 +1,30 @@
-import type { StartService } from '#libs/service/service';
+import { layoutErrors } from '#libs/channels/layouts';
+import { previewRoutes } from '#libs/contracts/previews';
+import { type FieldError, invalidInput } from '#libs/contracts/problem';
+import { handle, type Handler } from '#libs/http/handler';
+import type { Context, StartService } from '#libs/service/service';
+import { workflowErrors } from '#libs/workflows/checks';
+import { seedDefaultLayout } from '#libs/workflows/layouts';
+import { previewWorkflow } from '../preview.js';
+import { attachmentHandlers } from './attachments.js';
+import { layoutHandlers } from './layouts.js';
 
-export const startContent: StartService = () => ({});
+const under = (parent: string, errors: FieldError[]) =>
+  errors.map(({ path, message }) => ({ path: `${parent}.${path}`, message }));
+
+const draftPreviewHandler = ({ db, clock, settings }: Context): Handler =>
+  handle(previewRoutes.previewDraft, ({ body: { workflow, layouts, sample } }) => {
+    const errors = [
+      ...under('workflow', workflowErrors(workflow)),
+      ...Object.entries(layouts).flatMap(([key, layout]) => under(`layouts.${key}`, layoutErrors(layout))),
+    ];
+    if (errors.length > 0) throw invalidInput(errors);
+    const draft = { key: 'draft', version: 0, definition: workflow, layouts };
+    return previewWorkflow(db, draft, sample, clock.now(), settings.config);
+  });
+
+export const startContent: StartService = async (context) => {
+  const { db } = context;
+  await seedDefaultLayout(db);
+  return { handlers: [...layoutHandlers(db), ...attachmentHandlers(db), draftPreviewHandler(context)] };
+};

@@ -1,0 +1,48 @@
+import { unsubscribeRoutes } from '#libs/contracts/unsubscribe';
+import { readBytes } from '#libs/http/body';
+import { type Call, handle, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+import { isChinese } from '#libs/templates/locales';
+import { readUnsubscribeToken } from '#libs/users/unsubscribe-links';
+import { categoryLabel } from '#libs/workflows/categories';
+import { choose, standingOf } from './choices.js';
+import { sendPage } from './page.js';
+import { type Language, wordingFor } from './wording.js';
+
+type PageCall = Call<(typeof unsubscribeRoutes)[keyof typeof unsubscribeRoutes]>;
+
+const MAX_FORM_BYTES = 16 * 1024;
+
+export function pageHandlers({ db, vault, settings }: Context): Handler[] {
+  /** The reader's own choice, then the language of the message, then their browser's. */
+  function localeOf({ query, request }: PageCall, own: string | undefined): [Language, string] {
+    const browsers = request.acceptsLanguages().find((tag) => tag !== '*');
+    const locale = own ?? browsers ?? settings.config.defaultLocale ?? 'en';
+    const language = isChinese(locale) ? 'zh' : 'en';
+    if (query.lang === undefined || query.lang === language) return [language, locale];
+    return [query.lang, query.lang === 'zh' ? 'zh-CN' : 'en'];
+  }
+
+  async function answer(call: PageCall, form?: URLSearchParams): Promise<void> {
+    const subscription = readUnsubscribeToken(vault, call.params.token);
+    const [language, locale] = localeOf(call, subscription?.locale);
+    if (!subscription) return sendPage(call.response, language, wordingFor(language), 'invalid');
+
+    // Whatever is not one of the page's own buttons is a mailbox provider's one click, in either encoding.
+    const choice = form?.get('choice') ?? 'stop-category';
+    const undoes = choice.startsWith('undo-');
+    if (form) await choose(db, subscription, choice.endsWith('-channel') ? 'channel' : 'category', undoes);
+    const standing = await standingOf(db, subscription);
+    const label = await categoryLabel(db, subscription.category, locale);
+    const screen = undoes && standing === 'subscribed' ? 'restored' : standing;
+    sendPage(call.response, language, wordingFor(language, label, subscription.channel), screen);
+  }
+
+  return [
+    handle(unsubscribeRoutes.showUnsubscribePage, (call) => answer(call)),
+    handle(unsubscribeRoutes.unsubscribe, async (call) => {
+      const body = await readBytes(call.request, call.response, MAX_FORM_BYTES);
+      await answer(call, new URLSearchParams(body.toString()));
+    }),
+  ];
+}

@@ -1,0 +1,95 @@
+import { domainToASCII } from 'node:url';
+import { LRUCache } from 'lru-cache';
+import type { SendMailOptions } from 'nodemailer';
+import type { EmailContent } from '#libs/channels/email';
+import type { Mailbox } from '#libs/channels/mailbox';
+import type { AttachmentView } from '#libs/contracts/attachments';
+import { readAttachment } from '#libs/events/attachments';
+import type { Message } from '#libs/sender/provider';
+import type { Context } from '#libs/service/service';
+import { type PlainMail, plainMime } from './plain-mime.js';
+
+const CACHED_FILE_BYTES = 48 * 1024 * 1024;
+const FALLBACK_SENDER = { name: 'Belfry', address: 'belfry@localhost' };
+
+/** RFC 8058. A header's line holds 998 characters, and readers ignore white space inside the brackets. */
+function oneClickHeaders(url: string | undefined): Record<string, string> {
+  if (url === undefined) return {};
+  const ascii = /^[!-~]+$/.test(url) ? url : new URL(url).href;
+  return {
+    'List-Unsubscribe': `<${ascii.length > 900 ? ascii.replace(/.{900}/g, '$&\r\n ') : ascii}>`,
+    'List-Unsubscribe-Post': 'List-Unsubscribe=One-Click',
+  };
+}
+
+/** Turns a rendered email into what nodemailer sends. */
+export class MailWriter {
+  readonly domain: string;
+  /** A broadcast's files are read once, and not once for each recipient. */
+  private readonly files;
+
+  /** @param sender The provider's own, if it has one. */
+  constructor(
+    private readonly context: Context,
+    private readonly sender: Mailbox | undefined,
+  ) {
+    const { address } = sender ?? FALLBACK_SENDER;
+    this.domain = domainToASCII(address.slice(address.lastIndexOf('@') + 1)) || 'belfry.invalid';
+    this.files = new LRUCache<string, Buffer>({
+      maxSize: CACHED_FILE_BYTES,
+      sizeCalculation: ({ length }) => length + 1000,
+      ttl: 60_000,
+      ttlAutopurge: true,
+      ignoreFetchAbort: true,
+      fetchMethod: (id) => readAttachment(context.db, id),
+    });
+  }
+
+  async write({
+    to,
+    content,
+    stableId,
+  }: Message<EmailContent>): Promise<SendMailOptions & { messageId: string }> {
+    const { toName = '', replyTo, subject, text, html, unsubscribeUrl, attachments = [] } = content;
+    const mail: PlainMail = {
+      from: content.from ?? this.sender ?? FALLBACK_SENDER,
+      to: { name: toName, address: to },
+      replyTo,
+      subject,
+      text,
+      html,
+      messageId: `<${stableId}@${this.domain}>`,
+      date: new Date(this.context.clock.now()),
+      // RFC 3834: an out-of-office reply should not answer it.
+      headers: { 'Auto-Submitted': 'auto-generated', ...oneClickHeaders(unsubscribeUrl) },
+    };
+    // Bounces go to the provider's own sender, which is also the one that its login may use.
+    const envelope = {
+      from: { name: '', address: (this.sender ?? mail.from).address },
+      to: { name: '', address: to },
+    };
+    const raw = attachments.length === 0 ? plainMime(mail) : undefined;
+    if (raw) return { raw, envelope, messageId: mail.messageId };
+    return {
+      ...mail,
+      envelope,
+      headers: Object.fromEntries(
+        Object.entries(mail.headers).map(([name, value]) => [name, { prepared: true, value }]),
+      ),
+      attachments: await Promise.all(attachments.map((file) => this.attach(file))),
+    };
+  }
+
+  private async attach({ id, filename, contentType, contentId }: AttachmentView) {
+    const content = await this.files.fetch(id);
+    if (!content) throw new Error(`The attachment ${id} has been deleted.`);
+    return {
+      filename,
+      contentType,
+      content,
+      cid: contentId ?? undefined,
+      // As text, its line ends would be rewritten on the way.
+      contentTransferEncoding: contentType.startsWith('message/') ? undefined : ('base64' as const),
+    };
+  }
+}

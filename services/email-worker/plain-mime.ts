@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import type { Mailbox } from '#libs/channels/mailbox';
+
+/** A mail without attachments. Its names and its subject are each one line. */
+export interface PlainMail {
+  from: Mailbox;
+  to: Mailbox;
+  replyTo?: Mailbox | undefined;
+  subject: string;
+  text?: string | undefined;
+  html?: string | undefined;
+  messageId: string;
+  date: Date;
+  /** Each already in ASCII and folded. */
+  headers: Record<string, string>;
+}
+
+const SIMPLE_ADDRESS = /^[\w+'=-]+(\.[\w+'=-]+)*@[a-z\d-]+(\.[a-z\d-]+)*$/;
+const LINE_LENGTH = 76;
+/** So that an encoded word fits on a line behind the longest header name. */
+const WORD_BYTES = 39;
+
+/** Whether a header can carry the text as it is, with no reader taking part of it for an encoded word. */
+const isLiteral = (text: string, room: number) =>
+  text.length <= room && /^[ -~]*$/.test(text) && !text.includes('=?');
+
+/** RFC 2047. Each word holds whole characters. */
+function encodedWords(text: string): string {
+  const bytes = Buffer.from(text);
+  const words: string[] = [];
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = Math.min(start + WORD_BYTES, bytes.length);
+    while (((bytes[end] ?? 0) & 0xc0) === 0x80) end--;
+    words.push(`=?UTF-8?B?${bytes.toString('base64', start, end)}?=`);
+  }
+  return words.join('\r\n ');
+}
+
+function subjectOf(subject: string): string {
+  if (isLiteral(subject, 69)) return subject;
+  const foldable = isLiteral(subject, Infinity) && !/ {2}|\S{69}/.test(subject);
+  return foldable ? subject.replace(/(.{1,68})(?: |$)/g, '$1\r\n ').slice(0, -3) : encodedWords(subject);
+}
+
+function mailboxOf({ name, address }: Mailbox): string {
+  if (name === '') return address;
+  return isLiteral(name, 200)
+    ? `"${name.replace(/["\\]/g, '\\$&')}" <${address}>`
+    : `${encodedWords(name)}\r\n <${address}>`;
+}
+
+const escaped = (run: string) => Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '=$&');
+
+/** RFC 2045. A soft break never falls inside an escape. */
+function quotedPrintable(lines: string): string {
+  return lines.replace(/[^\t\r\n -<>-~]+|[\t ](?=\r|$)/g, escaped).replace(/[^\r\n]{77,}/g, (line) => {
+    let wrapped = '';
+    let start = 0;
+    while (line.length - start > LINE_LENGTH) {
+      let end = start + LINE_LENGTH - 1;
+      if (line[end - 1] === '=') end -= 1;
+      else if (line[end - 2] === '=') end -= 2;
+      wrapped += `${line.slice(start, end)}=\r\n`;
+      start = end;
+    }
+    return wrapped + line.slice(start);
+  });
+}
+
+function partOf(subtype: string, text: string): string {
+  const lines = text.replace(/\r\n?|\n/g, '\r\n');
+  const heading = `Content-Type: text/${subtype}; charset=utf-8\r\nContent-Transfer-Encoding:`;
+  // An escape takes three characters for a byte, so mostly non-Latin text is shorter in base64.
+  if (Buffer.byteLength(lines) > lines.length * 1.2)
+    return `${heading} base64\r\n\r\n${Buffer.from(lines)
+      .toString('base64')
+      .replace(/.{76}(?!$)/g, '$&\r\n')}`;
+  if (/[^\t\r\n -~]|^.{77}|[\t ]$/m.test(lines))
+    return `${heading} quoted-printable\r\n\r\n${quotedPrintable(lines)}`;
+  return `${heading} 7bit\r\n\r\n${lines}`;
+}
+
+function bodyOf({ text = '', html }: PlainMail): string {
+  if (!html) return partOf('plain', text);
+  if (!text) return partOf('html', html);
+  const parts = [partOf('plain', text), partOf('html', html)];
+  const boundary = `=_${randomUUID()}`;
+  const type = `Content-Type: multipart/alternative;\r\n boundary="${boundary}"`;
+  return `${type}\r\n\r\n--${boundary}\r\n${parts.join(`\r\n--${boundary}\r\n`)}\r\n--${boundary}--\r\n`;
+}
+
+/**
+ * The whole message, written at once: nodemailer builds each from several streams, which is most of what a mail
+ * costs. Gives nothing for an address that needs quoting, punycode or SMTPUTF8, which nodemailer knows about.
+ */
+export function plainMime(mail: PlainMail): Buffer | undefined {
+  const { from, to, replyTo, subject, messageId, date, headers } = mail;
+  if (![from, to, replyTo ?? to].every(({ address }) => SIMPLE_ADDRESS.test(address))) return undefined;
+  const lines = [
+    `From: ${mailboxOf(from)}`,
+    `To: ${mailboxOf(to)}`,
+    ...(replyTo ? [`Reply-To: ${mailboxOf(replyTo)}`] : []),
+    `Subject: ${subjectOf(subject)}`,
+    `Message-ID: ${messageId}`,
+    `Date: ${date.toUTCString().replace('GMT', '+0000')}`,
+    ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
+    'MIME-Version: 1.0',
+    bodyOf(mail),
+  ];
+  return Buffer.from(lines.join('\r\n'), 'latin1');
+}

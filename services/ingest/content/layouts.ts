@@ -1,0 +1,50 @@
+import { DEFAULT_LAYOUT, DEFAULT_LAYOUT_KEY, layoutErrors, layoutsOf } from '#libs/channels/layouts';
+import { layoutRoutes } from '#libs/contracts/layouts';
+import { invalidInput, Problem } from '#libs/contracts/problem';
+import type { WorkflowDefinition } from '#libs/contracts/workflows';
+import type { Db } from '#libs/db/database';
+import { found, handle, type Handler } from '#libs/http/handler';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { deleteLayout, findLayout, LayoutReader, listLayouts, saveLayout } from '#libs/workflows/layouts';
+
+export const layoutKeysOf = ({ steps }: WorkflowDefinition) => steps.flatMap(layoutsOf).map(([, key]) => key);
+
+/** Refuses a workflow that names a layout which is not there. */
+export async function requireLayouts(db: Db, definition: WorkflowDefinition): Promise<void> {
+  const saved = await new LayoutReader().read(db, layoutKeysOf(definition));
+  const errors = definition.steps.flatMap((step, index) =>
+    layoutsOf(step)
+      .filter(([, key]) => !saved.has(key))
+      .map(([path, key]) => ({
+        path: `steps.${index}.${path}`,
+        message: `there is no layout "${key}"; save it first with PUT /v1/layouts/{key}`,
+      })),
+  );
+  if (errors.length > 0) throw invalidInput(errors);
+}
+
+async function removeLayout(db: Db, key: string): Promise<void> {
+  if (key === DEFAULT_LAYOUT_KEY) return void (await saveLayout(db, key, DEFAULT_LAYOUT));
+  const { all } = await new WorkflowCatalogue().current(db);
+  const users = all.filter(({ definition }) => layoutKeysOf(definition).includes(key));
+  if (users.length > 0)
+    throw new Problem(
+      409,
+      'in_use',
+      `These workflows use the layout: ${users.map(({ key }) => key).join(', ')}.`,
+    );
+  found(await deleteLayout(db, key), 'layout', key);
+}
+
+export const layoutHandlers = (db: Db): Handler[] => [
+  handle(layoutRoutes.putLayout, ({ params, body }) => {
+    const errors = layoutErrors(body);
+    if (errors.length > 0) throw invalidInput(errors);
+    return saveLayout(db, params.key, body);
+  }),
+  handle(layoutRoutes.getLayout, async ({ params: { key } }) =>
+    found(await findLayout(db, key), 'layout', key),
+  ),
+  handle(layoutRoutes.deleteLayout, ({ params }) => removeLayout(db, params.key)),
+  handle(layoutRoutes.listLayouts, ({ query }) => listLayouts(db, query)),
+];
