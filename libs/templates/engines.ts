@@ -1,5 +1,6 @@
 import { CaptureTag, type Context, CycleTag, Drop, type Emitter, Liquid, toValue } from 'liquidjs';
 import { registerDateFilters } from './dates.js';
+import { checkOutputLength } from './limits.js';
 import { namesFilter } from './names-filter.js';
 
 const ENTITIES: Record<string, string> = {
@@ -28,13 +29,30 @@ export class SafeHtml extends Drop {
 function printable(value: unknown): string {
   const plain: unknown = toValue(value);
   if (plain === null || plain === undefined) return '';
-  if (Array.isArray(plain)) return plain.map(printable).join('');
-  return typeof plain === 'string' ? plain : JSON.stringify(plain);
+  if (!Array.isArray(plain)) return typeof plain === 'string' ? plain : JSON.stringify(plain);
+  let text = '';
+  for (const item of plain) checkOutputLength((text += printable(item)).length);
+  return text;
 }
 
 export function escapeHtml(value: unknown): string {
   if (value instanceof SafeHtml) return value.valueOf();
   return printable(value).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character);
+}
+
+/** Liquid does not count what is captured, so a loop could double it until the memory ran out. */
+class CountedCapture extends CaptureTag {
+  override *render(context: Context): Generator<unknown, void, string> {
+    yield* super.render(context);
+    const scope = context.bottom() as Record<string, unknown>;
+    const captured = String(scope[this.variable]);
+    context.memoryLimit.use(captured.length);
+    scope[this.variable] = this.keep(captured);
+  }
+
+  protected keep(captured: string): unknown {
+    return captured;
+  }
 }
 
 function createEngine(outputEscape: (value: unknown) => string): Liquid {
@@ -51,16 +69,16 @@ function createEngine(outputEscape: (value: unknown) => string): Liquid {
   });
   // The first four read other files; `echo` would print without escaping.
   for (const tag of ['include', 'render', 'layout', 'block', 'echo']) delete engine.tags[tag];
+  engine.registerTag('capture', CountedCapture);
   engine.registerFilter('names', namesFilter);
   registerDateFilters(engine);
   return engine;
 }
 
-class HtmlCapture extends CaptureTag {
-  override *render(context: Context): Generator<unknown, void, string> {
-    yield* super.render(context);
-    const scope = context.bottom() as Record<string, unknown>;
-    scope[this.variable] = new SafeHtml(String(scope[this.variable]));
+class HtmlCapture extends CountedCapture {
+  /** Text without markup stays a string, which `default`, `blank` and `size` understand. */
+  protected override keep(captured: string): unknown {
+    return /[&<>"']/.test(captured) ? new SafeHtml(captured) : captured;
   }
 }
 
@@ -74,7 +92,12 @@ function createHtmlEngine(): Liquid {
   const engine = createEngine(escapeHtml);
   engine.registerTag('capture', HtmlCapture);
   engine.registerTag('cycle', HtmlCycle);
-  engine.registerFilter('escape', (value) => new SafeHtml(escapeHtml(value)));
+  for (const name of ['escape', 'xml_escape'])
+    engine.registerFilter(name, (value) => new SafeHtml(escapeHtml(value)));
+  engine.registerFilter(
+    'escape_once',
+    (value) => new SafeHtml(escapeHtml(value).replace(/&amp;(?=#?\w+;)/g, '&')),
+  );
   engine.registerFilter(
     'newline_to_br',
     (value) => new SafeHtml(escapeHtml(value).replace(/\r?\n/g, '<br />\n')),

@@ -1,6 +1,7 @@
-import { Context, LiquidError, type Template, Tokenizer } from 'liquidjs';
+import { type Context, LiquidError, type Template, Tokenizer, toValueSync } from 'liquidjs';
 import { LRUCache } from 'lru-cache';
 import { engines, type Format } from './engines.js';
+import { BoundedContext, BoundedOutput } from './limits.js';
 import { isChinese } from './locales.js';
 
 export type Variables = Record<string, unknown>;
@@ -11,32 +12,8 @@ export interface Reader {
   timezone?: string | undefined;
 }
 
-const MAX_OUTPUT_LENGTH = 1_000_000;
-const MAX_ALLOCATED_CHARACTERS = 4_000_000;
-const MAX_STEPS = 50_000;
-const MAX_RENDER_MS = 400;
-
 /** A template that cannot be parsed or rendered. The message gives the cause and the line. */
 export class TemplateError extends Error {}
-
-/**
- * Ends a runaway template. Steps are the main limit, because they do not depend on how busy the machine
- * is. Time is the backstop for a few heavy steps, and no single gap counts for more than a tenth of it,
- * so a process that was frozen for a while fails no good template.
- */
-class RenderBudget {
-  private steps = 0;
-  private spentMs = 0;
-  private last = performance.now();
-
-  check(): void {
-    const now = performance.now();
-    this.spentMs += Math.min(now - this.last, MAX_RENDER_MS / 10);
-    this.last = now;
-    if (++this.steps > MAX_STEPS) throw new Error(`the template takes more than ${MAX_STEPS} steps`);
-    if (this.spentMs > MAX_RENDER_MS) throw new Error(`the template takes more than ${MAX_RENDER_MS} ms`);
-  }
-}
 
 function explained(error: unknown): TemplateError {
   const message =
@@ -101,23 +78,16 @@ export function renderTemplate(
 ): string {
   const engine = engines[format];
   const templates = parseTemplate(source, format);
-  const options = { sync: true, memoryLimit: MAX_ALLOCATED_CHARACTERS };
-  const renderLimit = new RenderBudget() as unknown as Context['renderLimit'];
-  let output: string;
+  const output = new BoundedOutput();
   try {
     // Liquid's counters write to the top scope, which is shared between a step's fields: hence the copy.
-    const context = new Context({ ...variables }, optionsFor(format, reader), options, {
-      renderLimit,
-      liquid: engine,
-    });
-    output = engine.renderSync(templates, context) as string;
+    const context = new BoundedContext(engine, { ...variables }, optionsFor(format, reader));
+    toValueSync(engine.renderer.renderTemplates(templates, context, output));
   } catch (error) {
     throw explained(error);
   }
-  if (output.length > MAX_OUTPUT_LENGTH)
-    throw new TemplateError(`the output is over ${MAX_OUTPUT_LENGTH} characters`);
   // A filter such as `truncate` can cut an emoji in half, and `url_decode` can make a NUL.
-  return output.toWellFormed().replaceAll('\0', '');
+  return output.buffer.toWellFormed().replaceAll('\0', '');
 }
 
 const asTemplate = (condition: string) => `{% if ${condition} %}1{% endif %}`;

@@ -1,0 +1,52 @@
+import { Context, type Emitter, type Liquid } from 'liquidjs';
+
+const MAX_OUTPUT_LENGTH = 1_000_000;
+const MAX_ALLOCATED_CHARACTERS = 4_000_000;
+const MAX_STEPS = 50_000;
+const MAX_RENDER_MS = 400;
+
+export function checkOutputLength(length: number): void {
+  if (length > MAX_OUTPUT_LENGTH) throw new Error(`the output is over ${MAX_OUTPUT_LENGTH} characters`);
+}
+
+/** Stops as soon as the output is too long, and not after all of it has been made. */
+export class BoundedOutput implements Emitter {
+  buffer = '';
+
+  write(text: string): void {
+    this.buffer += text;
+    checkOutputLength(this.buffer.length);
+  }
+}
+
+/**
+ * Ends a runaway template. Steps are the main limit, because they do not depend on how busy the machine
+ * is. Time is the backstop for a few heavy steps, and no single gap counts for more than a tenth of it,
+ * so a process that was frozen for a while fails no good template.
+ */
+class RenderBudget {
+  private steps = 0;
+  private spentMs = 0;
+  private last = performance.now();
+
+  check(): void {
+    const now = performance.now();
+    this.spentMs += Math.min(now - this.last, MAX_RENDER_MS / 10);
+    this.last = now;
+    if (++this.steps > MAX_STEPS) throw new Error(`the template takes more than ${MAX_STEPS} steps`);
+    if (this.spentMs > MAX_RENDER_MS) throw new Error(`the template takes more than ${MAX_RENDER_MS} ms`);
+  }
+}
+
+export class BoundedContext extends Context {
+  constructor(liquid: Liquid, variables: object, options: Context['opts']) {
+    const renderLimit = new RenderBudget() as unknown as Context['renderLimit'];
+    super(variables, options, { sync: true, memoryLimit: MAX_ALLOCATED_CHARACTERS }, { renderLimit, liquid });
+  }
+
+  /** Filters such as `where_exp` loop without rendering anything, but enter a scope for each item. */
+  override push(scope: object): number {
+    this.renderLimit.check();
+    return super.push(scope);
+  }
+}
