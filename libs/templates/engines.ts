@@ -1,4 +1,4 @@
-import { CaptureTag, type Context, CycleTag, Drop, type Emitter, Liquid, toValue } from 'liquidjs';
+import { CaptureTag, type Context, defaultOperators, Drop, Liquid, type Operators, toValue } from 'liquidjs';
 import { registerDateFilters } from './dates.js';
 import { checkOutputLength } from './limits.js';
 import { namesFilter } from './names-filter.js';
@@ -55,6 +55,15 @@ class CountedCapture extends CaptureTag {
   }
 }
 
+const isNil = (value: unknown) => (toValue(value) ?? null) === null;
+
+/** Liquid compares a missing value as 0, which would make `data.total < 100` hold when there is no total. */
+const operators: Operators = { ...defaultOperators };
+for (const name of ['<', '>', '<=', '>=']) {
+  const compare = defaultOperators[name] as (left: unknown, right: unknown) => boolean;
+  operators[name] = (left: unknown, right: unknown) => !isNil(left) && !isNil(right) && compare(left, right);
+}
+
 function createEngine(outputEscape: (value: unknown) => string): Liquid {
   const engine = new Liquid({
     strictVariables: true,
@@ -65,6 +74,7 @@ function createEngine(outputEscape: (value: unknown) => string): Liquid {
     timezoneOffset: 0,
     locale: 'en-US',
     templates: {},
+    operators,
     outputEscape,
   });
   // The first four read other files; `echo` would print without escaping.
@@ -82,16 +92,9 @@ class HtmlCapture extends CountedCapture {
   }
 }
 
-class HtmlCycle extends CycleTag {
-  override *render(context: Context, emitter: Emitter): Generator<unknown, unknown, unknown> {
-    return escapeHtml(yield* super.render(context, emitter));
-  }
-}
-
 function createHtmlEngine(): Liquid {
   const engine = createEngine(escapeHtml);
   engine.registerTag('capture', HtmlCapture);
-  engine.registerTag('cycle', HtmlCycle);
   for (const name of ['escape', 'xml_escape'])
     engine.registerFilter(name, (value) => new SafeHtml(escapeHtml(value)));
   engine.registerFilter(

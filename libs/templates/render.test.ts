@@ -149,6 +149,8 @@ describe('conditions', () => {
     ['data.missing', false],
     ['data.missing.deeper == 1', false],
     ['data.missing > -1', false],
+    ['data.none < 100', false],
+    ['data.zero <= 0', true],
     ['not data.off', true],
     ['data.none', false],
     ['data.zero', true],
