@@ -119,8 +119,10 @@ describeWithServers('email content', () => {
         await receive('news', recipient);
 
         const multipart =
-          '--b\r\nContent-Disposition: form-data; name="List-Unsubscribe"\r\n\r\nOne-Click\r\n--b--\r\n';
-        const first = await post(link, multipart, { 'content-type': 'multipart/form-data; boundary=b' });
+          '--b0undary\r\nContent-Disposition: form-data; name="List-Unsubscribe"\r\n\r\nOne-Click\r\n--b0undary--\r\n';
+        const first = await post(link, multipart, {
+          'content-type': 'multipart/form-data; boundary=b0undary',
+        });
         expect(first).toMatchObject({ status: 200, body: expect.stringContaining('You are unsubscribed') });
         expect(await deliver('news', recipient)).toMatchObject(OPTED_OUT);
         expect(await post(link, 'List-Unsubscribe=One-Click')).toMatchObject({
@@ -280,11 +282,11 @@ describeWithServers('email content', () => {
   it('attaches uploads byte for byte, to the mail of their event only', async () => {
     const [pdf, csv, logo] = [randomBytes(200_000), Buffer.from('a,b\n1,2\r\n'), randomBytes(50)];
     const form = Buffer.from(
-      `--b\r\nContent-Disposition: form-data; name="file"; filename="发票.csv"\r\nContent-Type: text/csv\r\n\r\n${csv}\r\n--b--\r\n`,
+      `--b0undary\r\nContent-Disposition: form-data; name="file"; filename="发票.csv"\r\nContent-Type: text/csv\r\n\r\n${csv}\r\n--b0undary--\r\n`,
     );
     const uploads = [
       await upload('filename=C:%5Cdocs%5Cinvoice.pdf', pdf, FORM['content-type']),
-      await upload('', form, 'multipart/form-data; boundary=b'),
+      await upload('', form, 'multipart/form-data; boundary=b0undary'),
       await upload('contentId=logo', logo, 'image/png'),
     ];
     expect(uploads.map(({ status }) => status)).toEqual([201, 201, 201]);

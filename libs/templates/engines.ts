@@ -26,7 +26,7 @@ export class SafeHtml extends Drop {
   }
 }
 
-function printable(value: unknown): string {
+export function printable(value: unknown): string {
   const plain: unknown = toValue(value);
   if (plain === null || plain === undefined) return '';
   if (!Array.isArray(plain)) return typeof plain === 'string' ? plain : JSON.stringify(plain);
@@ -77,8 +77,8 @@ function createEngine(outputEscape: (value: unknown) => string): Liquid {
     operators,
     outputEscape,
   });
-  // The first four read other files; `echo` would print without escaping.
-  for (const tag of ['include', 'render', 'layout', 'block', 'echo']) delete engine.tags[tag];
+  // These read other files.
+  for (const tag of ['include', 'render', 'layout', 'block']) delete engine.tags[tag];
   engine.registerTag('capture', CountedCapture);
   engine.registerFilter('names', namesFilter);
   registerDateFilters(engine);

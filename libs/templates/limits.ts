@@ -1,4 +1,4 @@
-import { Context, type Emitter, type Liquid } from 'liquidjs';
+import { Context, type Liquid } from 'liquidjs';
 
 const MAX_OUTPUT_LENGTH = 1_000_000;
 const MAX_ALLOCATED_CHARACTERS = 4_000_000;
@@ -7,16 +7,6 @@ const MAX_RENDER_MS = 400;
 
 export function checkOutputLength(length: number): void {
   if (length > MAX_OUTPUT_LENGTH) throw new Error(`the output is over ${MAX_OUTPUT_LENGTH} characters`);
-}
-
-/** Stops as soon as the output is too long, and not after all of it has been made. */
-export class BoundedOutput implements Emitter {
-  buffer = '';
-
-  write(text: string): void {
-    this.buffer += text;
-    checkOutputLength(this.buffer.length);
-  }
 }
 
 /**

@@ -19,6 +19,7 @@ describe('escaping', () => {
     '{% assign copy = name %}{{ copy }}',
     '{% capture copy %}{{ name }}{% endcapture %}{{ copy }}',
     '{% cycle name, "b" %}',
+    '{% echo name %}',
     '{% for one in list %}{{ one }}{% endfor %}',
     '{{ name | newline_to_br }}',
   ])('escapes %s once in HTML, and not in text', (source) => {
@@ -32,6 +33,7 @@ describe('escaping', () => {
 
   it('prints markup only when asked, and never runs a value as a template', () => {
     expect(html('{{ body | raw }}', { body: '<b>{{ 1 }}</b>' })).toBe('<b>{{ 1 }}</b>');
+    expect(html('{{ none | raw }}{{ list | raw }}', { none: null, list: ['<i>', 1] })).toBe('<i>1');
     expect(html('{{ body | newline_to_br }}', { body: '<a\nb' })).toBe('&lt;a<br />\nb');
   });
 

@@ -1,7 +1,7 @@
-import { type Context, LiquidError, type Template, Tokenizer, toValueSync } from 'liquidjs';
+import { type Context, type Emitter, LiquidError, type Template, Tokenizer, toValueSync } from 'liquidjs';
 import { LRUCache } from 'lru-cache';
-import { engines, type Format } from './engines.js';
-import { BoundedContext, BoundedOutput } from './limits.js';
+import { engines, type Format, printable } from './engines.js';
+import { BoundedContext, checkOutputLength } from './limits.js';
 import { isChinese } from './locales.js';
 
 export type Variables = Record<string, unknown>;
@@ -14,6 +14,16 @@ export interface Reader {
 
 /** A template that cannot be parsed or rendered. The message gives the cause and the line. */
 export class TemplateError extends Error {}
+
+/** Stops as soon as the output is too long, and not after all of it has been made. */
+class BoundedOutput implements Emitter {
+  buffer = '';
+
+  write(value: unknown): void {
+    this.buffer += printable(value);
+    checkOutputLength(this.buffer.length);
+  }
+}
 
 function explained(error: unknown): TemplateError {
   const message =

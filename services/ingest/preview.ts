@@ -5,6 +5,7 @@ import type { Layout } from '#libs/contracts/layouts';
 import { Problem } from '#libs/contracts/problem';
 import { type previewSample, type Step, stepId, type WorkflowPreview } from '#libs/contracts/workflows';
 import type { Db } from '#libs/db/database';
+import { digestOfOne } from '#libs/deliveries/digest-contents';
 import { refusalBy } from '#libs/deliveries/planning';
 import { findAttachments } from '#libs/events/attachments';
 import type { Config } from '#libs/runtime/config-file';
@@ -64,7 +65,13 @@ export async function previewWorkflow(
   };
   const render = (step: Step) => {
     try {
-      const content = composeStep(step, event, person, sample.secrets ?? undefined, materials);
+      const content = composeStep(
+        step,
+        step.digest ? digestOfOne(event) : event,
+        person,
+        sample.secrets ?? undefined,
+        materials,
+      );
       return { content: { ...content }, error: null };
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
