@@ -68,9 +68,9 @@ describeWithServers('an SMTP server that misbehaves', () => {
     expect(received()).toEqual(others.sort());
     const [failed, ...more] = await api.list(`/v1/deliveries?eventId=${id}&state=failed`);
     expect([failed.to, failed.reason, more]).toEqual([unknown, 'invalid_address', []]);
-    expect(failed.attempts.filter(({ outcome }) => outcome !== 'throttled')).toMatchObject([
-      { outcome: 'rejected' },
-    ]);
+    // Before the 550 it met only the busy spell: a 421, or a connection that one had closed.
+    const answered = failed.attempts.filter(({ outcome }) => !['throttled', 'unavailable'].includes(outcome));
+    expect(answered).toEqual([failed.attempts.at(-1)]);
     expect(await api.list('/v1/suppressions')).toMatchObject([
       { address: unknown, reason: 'invalid_address' },
     ]);

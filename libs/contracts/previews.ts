@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { layoutDefinition } from './layouts.js';
 import { shortText } from './primitives.js';
 import { defineRoute } from './route.js';
-import { previewSample, workflowDefinition, workflowRoutes } from './workflows.js';
+import { previewSample, workflowDefinition, workflowPreview } from './workflows.js';
 
 export const previewRoutes = {
   previewDraft: defineRoute({
@@ -19,6 +19,6 @@ export const previewRoutes = {
         .describe('Layouts that are not saved, by key, in place of the saved ones.'),
       sample: previewSample.prefault({}),
     }),
-    response: workflowRoutes.previewWorkflow.response,
+    response: workflowPreview,
   }),
 };

@@ -1,12 +1,8 @@
 import type { Reader } from '#libs/templates/render';
-
-export interface ReaderConfig {
-  defaultLocale?: string | undefined;
-  defaultTimezone?: string | undefined;
-}
+import type { Config } from './config-file.js';
 
 /** The language and zone of a recipient who has none of their own. */
-export const readerDefaults = (config: ReaderConfig): Reader => ({
+export const readerDefaults = (config: Config): Reader => ({
   locale: config.defaultLocale,
   timezone: config.defaultTimezone,
 });

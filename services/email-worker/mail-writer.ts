@@ -4,9 +4,7 @@ import type { SendMailOptions } from 'nodemailer';
 import type { EmailContent } from '#libs/channels/email';
 import type { Mailbox } from '#libs/channels/mailbox';
 import type { AttachmentView } from '#libs/contracts/attachments';
-import { readAttachment } from '#libs/events/attachments';
 import type { Message } from '#libs/sender/provider';
-import type { Context } from '#libs/service/service';
 import { type PlainMail, plainMime } from './plain-mime.js';
 
 const CACHED_FILE_BYTES = 48 * 1024 * 1024;
@@ -22,6 +20,9 @@ function oneClickHeaders(url: string | undefined): Record<string, string> {
   };
 }
 
+/** Gives an attachment's bytes, by its id. */
+export type ReadFile = (id: string) => Promise<Buffer | undefined>;
+
 /** Turns a rendered email into what nodemailer sends. */
 export class MailWriter {
   readonly domain: string;
@@ -30,7 +31,8 @@ export class MailWriter {
 
   /** @param sender The provider's own, if it has one. */
   constructor(
-    private readonly context: Context,
+    private readonly clock: { now(): number },
+    readFile: ReadFile,
     private readonly sender: Mailbox | undefined,
   ) {
     const { address } = sender ?? FALLBACK_SENDER;
@@ -41,7 +43,7 @@ export class MailWriter {
       ttl: 60_000,
       ttlAutopurge: true,
       ignoreFetchAbort: true,
-      fetchMethod: (id) => readAttachment(context.db, id),
+      fetchMethod: (id) => readFile(id),
     });
   }
 
@@ -59,7 +61,7 @@ export class MailWriter {
       text,
       html,
       messageId: `<${stableId}@${this.domain}>`,
-      date: new Date(this.context.clock.now()),
+      date: new Date(this.clock.now()),
       // RFC 3834: an out-of-office reply should not answer it.
       headers: { 'Auto-Submitted': 'auto-generated', ...oneClickHeaders(unsubscribeUrl) },
     };

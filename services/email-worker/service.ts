@@ -1,9 +1,11 @@
+import { readAttachment } from '#libs/events/attachments';
 import { configuredOutlets } from '#libs/sender/configured-outlets';
 import { startSender } from '#libs/sender/sender';
 import type { StartService } from '#libs/service/service';
-import { smtp } from './smtp.js';
+import { smtpWith } from './smtp.js';
 
 export const start: StartService = async (context) => {
+  const smtp = smtpWith((id) => readAttachment(context.db, id));
   const outlets = await configuredOutlets(context, 'email', [smtp]);
   if (context.settings.postgres && !context.settings.publicUrl)
     context.log.warn(

@@ -10,7 +10,10 @@ const AUTHENTICATION_REQUIRED = 530;
 
 export function smtpOutcome(error: NodemailerError, progress: Progress): Outcome {
   const { code = '', command, responseCode, response = '' } = error;
-  const detail = response || `${code}: ${error.message}`;
+  // The pool's own error names no command, and speaks of retries although it makes none.
+  const closedUnderPool = code === 'ECONNECTION' && !command;
+  const detail =
+    response || `${code}: ${closedUnderPool ? 'The server closed the connection' : error.message}`;
   if (responseCode === 421) return { kind: 'throttled', detail };
   if (CONFIGURATION_FAULTS.includes(code) || responseCode === AUTHENTICATION_REQUIRED)
     return { kind: 'misconfigured', detail };
@@ -26,8 +29,6 @@ export function smtpOutcome(error: NodemailerError, progress: Progress): Outcome
   if (code === 'EENVELOPE' || code === 'EMESSAGE') return { kind: 'rejected', detail };
   if (progress === 'connecting') return { kind: 'unavailable', detail };
   if (progress === 'body') return { kind: 'uncertain', detail };
-  // The pool's own error, which names no command, means that the server had closed a kept connection.
-  return code === 'ECONNECTION' && !command
-    ? { kind: 'unavailable', detail, thisMessageOnly: true }
-    : { kind: 'retry', detail };
+  // The server had closed a kept connection, and a new one may well work.
+  return closedUnderPool ? { kind: 'unavailable', detail, thisMessageOnly: true } : { kind: 'retry', detail };
 }

@@ -30,7 +30,7 @@ type Previewed = Pick<WorkflowVersion, 'key' | 'version' | 'definition'> & {
 export async function previewWorkflow(
   db: Db,
   { key, version, definition, layouts = {} }: Previewed,
-  sample: z.output<typeof previewSample> & { locale?: string },
+  sample: z.output<typeof previewSample>,
   now: number,
   config?: Config,
 ): Promise<WorkflowPreview> {
