@@ -9,14 +9,16 @@ import {
   listWorkflows,
   saveWorkflow,
 } from '#libs/workflows/workflows';
+import { requireLayouts } from './content/layouts.js';
 import { previewWorkflow } from './preview.js';
 
-export function workflowHandlers({ db, clock }: Context): Handler[] {
+export function workflowHandlers({ db, clock, settings }: Context): Handler[] {
   const existing = async (key: string) => found(await findWorkflow(db, key), 'workflow', key);
   return [
-    handle(workflowRoutes.putWorkflow, async ({ params, body }) =>
-      describeWorkflow(db, await saveWorkflow(db, params.key, body)),
-    ),
+    handle(workflowRoutes.putWorkflow, async ({ params, body }) => {
+      await requireLayouts(db, body);
+      return describeWorkflow(db, await saveWorkflow(db, params.key, body));
+    }),
     handle(workflowRoutes.getWorkflow, async ({ params }) =>
       describeWorkflow(db, await existing(params.key)),
     ),
@@ -30,7 +32,7 @@ export function workflowHandlers({ db, clock }: Context): Handler[] {
       return found(page.items.length > 0 && page, 'workflow', key);
     }),
     handle(workflowRoutes.previewWorkflow, async ({ params, body }) =>
-      previewWorkflow(db, await existing(params.key), body, clock.now()),
+      previewWorkflow(db, await existing(params.key), body, clock.now(), settings.config),
     ),
   ];
 }
