@@ -84,18 +84,22 @@ export class Timetable {
   /** From `from` inclusive. */
   preview(from: Date, limit: number): SchedulePreview {
     const firings = this.take(justBefore(from), Infinity, Math.min(limit, MAX_PREVIEW_FIRINGS));
-    const warnings = [...this.ruleWarnings];
-    const years = this.unknownYears(firings, from);
-    if (years.length > 0) {
-      warnings.push(
-        `Calendar ${JSON.stringify(this.schedule.calendar)} has no data for ${years.join(', ')}, so only its weekend rule applies. Import the missing holidays.`,
-      );
-    }
+    const warnings = this.warningsOn(firings, from);
     if (firings.length === 0) warnings.push(`Nothing fires at or after ${from.toISOString()}.`);
     return {
       occurrences: firings.map(({ at, local, lead }) => ({ at: at.toISOString(), local, lead })),
       warnings,
     };
+  }
+
+  /** What a user should know about the rule, and about these firings. */
+  warningsOn(firings: readonly Firing[], since: Date): string[] {
+    const years = this.unknownYears(firings, since);
+    if (years.length === 0) return [...this.ruleWarnings];
+    return [
+      ...this.ruleWarnings,
+      `Calendar ${JSON.stringify(this.schedule.calendar)} has no data for ${years.join(', ')}, so only its weekend rule applies. Import the missing holidays.`,
+    ];
   }
 
   /**

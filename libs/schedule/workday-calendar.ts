@@ -49,6 +49,14 @@ export class WorkdayCalendar {
   knowsYear(year: number): boolean {
     return this.knownYears?.has(year) ?? true;
   }
+
+  /** Nothing, for a calendar that is only a weekend rule. */
+  firstUnknownYear(from: number): number | undefined {
+    if (!this.knownYears) return undefined;
+    let year = from;
+    while (this.knownYears.has(year)) year++;
+    return year;
+  }
 }
 
 export const MONDAY_TO_FRIDAY = new WorkdayCalendar();

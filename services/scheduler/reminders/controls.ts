@@ -1,0 +1,51 @@
+import { eq, sql } from 'drizzle-orm';
+import { invalidField, Problem } from '#libs/contracts/problem';
+import type { Clock } from '#libs/db/clock';
+import type { Db } from '#libs/db/database';
+import { reminders } from '#libs/db/schema/reminders';
+import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { paused, replanned, resumed, snoozed } from '#libs/reminders/planning';
+import { lockTimers, type Timer, updateTimers } from '#libs/reminders/timers';
+import type { Timetable } from '#libs/schedule/timetable';
+import type { Reminder } from './views.js';
+
+export interface HeldTimer {
+  timer: Timer;
+  timetable: Timetable;
+}
+
+/** Locks the reminders' timers, and gives them with any change of zone carried out. */
+export async function holdTimers(tx: Db, reminderIds: number[], clock: Clock): Promise<HeldTimer[]> {
+  const timers = await lockTimers(tx, reminderIds);
+  const calendars = await calendarsOf(tx, timers);
+  return timers.map((timer) => {
+    const timetable = timetableOf(timer, calendars);
+    if (timetable instanceof Problem) throw timetable;
+    return { timetable, timer: timer.newZone === null ? timer : replanned(timer, timetable, clock.now()) };
+  });
+}
+
+export async function setPaused(tx: Db, reminder: Reminder, isPaused: boolean, clock: Clock): Promise<Timer[]> {
+  const held = await holdTimers(tx, [reminder.id], clock);
+  const timers = held.map(({ timer, timetable }) =>
+    isPaused ? paused(timer) : resumed(timer, timetable, clock.now()),
+  );
+  await updateTimers(tx, timers);
+  await tx.orm
+    .update(reminders)
+    .set({ paused: isPaused, updatedAt: sql`now()` })
+    .where(eq(reminders.id, reminder.id));
+  return timers;
+}
+
+/** A second snooze replaces the first. */
+export async function snooze(tx: Db, reminder: Reminder, ms: number, userId: string | undefined, clock: Clock) {
+  if (reminder.paused) throw new Problem(409, 'paused', 'A paused reminder cannot be snoozed. Resume it first.');
+  const held = await holdTimers(tx, [reminder.id], clock);
+  if (userId !== undefined && !held.some(({ timer }) => timer.userId === userId))
+    throw invalidField('userId', 'has no override in this reminder; an empty one will do');
+  const until = clock.now() + ms;
+  const timers = held.map(({ timer }) => ((userId ?? timer.userId) === timer.userId ? snoozed(timer, until) : timer));
+  await updateTimers(tx, timers);
+  return timers;
+}

@@ -1,0 +1,108 @@
+import { setImmediate } from 'node:timers/promises';
+import { sql } from 'drizzle-orm';
+import type { Recipient } from '#libs/contracts/events';
+import { invalidField, Problem } from '#libs/contracts/problem';
+import type { ReminderInput } from '#libs/contracts/reminders';
+import type { Schedule } from '#libs/contracts/schedules';
+import { formatPath } from '#libs/contracts/validation';
+import { type Db, texts } from '#libs/db/database';
+import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { recipientNamed, sharingRecipients } from '#libs/reminders/definitions';
+import { SHARED, type Timer } from '#libs/reminders/timers';
+import { distinct } from '#libs/runtime/collections';
+import { applyOverride } from '#libs/schedule/overrides';
+import type { Timetable } from '#libs/schedule/timetable';
+
+/** Refusing a rule that never matches takes milliseconds, so a batch of them lets other work in this often. */
+const LONGEST_TURN_MS = 20;
+
+/** A reminder that is about to be saved. */
+export interface Draft {
+  key: string;
+  definition: ReminderInput;
+  /** For a task's reminder. */
+  task?: { id: number; key: string; paused: boolean; path: PropertyKey[] };
+  /** The zones that its timers have now, by their `userId`, for when a user's own has since been cleared. */
+  formerZones?: ReadonlyMap<string, string | null>;
+}
+
+interface Outline extends Pick<Timer, 'userId' | 'schedule' | 'zone' | 'zoneUserId'> {
+  path: PropertyKey[];
+}
+
+export interface CompiledSeries extends Omit<Outline, 'path'> {
+  timetable: Timetable;
+}
+
+function needsZone({ timezone, at, until, except, onDayOff, timeBeforeDayOff }: Schedule): boolean {
+  if (timezone !== undefined) return false;
+  const isInstant = at !== undefined && /(Z|[+-]\d\d:\d\d)$/.test(at);
+  return !isInstant || (until ?? except ?? onDayOff ?? timeBeforeDayOff) !== undefined;
+}
+
+function outline(userId: string, schedule: Schedule, sole: Recipient | undefined, path: PropertyKey[]): Outline {
+  const person = needsZone(schedule) ? (typeof sole === 'string' ? { id: sole } : sole) : undefined;
+  const zone = (person && 'timezone' in person && person.timezone) || null;
+  return { userId, schedule, zone, zoneUserId: zone ? null : (person?.id ?? null), path };
+}
+
+/** One series for those who share the reminder's time, if any do, and one for each override. */
+function outlinesOf({ definition, task }: Draft): Outline[] | Problem {
+  const { recipients, audience, schedule, overrides } = definition;
+  const outlines: Outline[] = [];
+  if (audience || sharingRecipients(definition).length > 0) {
+    const sole = recipients?.length === 1 ? recipients[0] : undefined;
+    outlines.push(outline(SHARED, schedule, sole, task?.path ?? ['schedule']));
+  }
+  for (const [userId, override] of Object.entries(overrides ?? {})) {
+    const path = ['overrides', userId];
+    const recipient = audience ? userId : recipientNamed(definition, userId);
+    if (recipient === undefined) return invalidField(formatPath(path), 'is not among the recipients');
+    const own = applyOverride(schedule, override, path);
+    if (own instanceof Problem) return own;
+    outlines.push(outline(userId, own, recipient, path));
+  }
+  return outlines;
+}
+
+async function zonesOf(db: Db, outlines: Outline[], hold: boolean): Promise<Map<string, string | null>> {
+  const ids = distinct(outlines.flatMap(({ zoneUserId }) => zoneUserId ?? []));
+  if (ids.length === 0) return new Map();
+  const rows = await db.query<{ id: string; timezone: string | null }>(
+    sql`select id, timezone from users where id = any(${texts(ids)}) order by id ${hold ? sql`for share` : sql``}`,
+  );
+  return new Map(rows.map(({ id, timezone }) => [id, timezone]));
+}
+
+/**
+ * Each draft's series with their timetables, or the problem with it.
+ * @param hold Keeps the zones and calendars from changing before the transaction's timers can be seen.
+ */
+export async function compileDrafts(db: Db, drafts: Draft[], hold: boolean) {
+  const outlined = drafts.map((draft) => ({ draft, outlines: outlinesOf(draft) }));
+  const all = outlined.flatMap(({ outlines }) => (outlines instanceof Problem ? [] : outlines));
+  const zones = await zonesOf(db, all, hold);
+  const calendars = await calendarsOf(db, all, hold);
+  let turnEndsAt = performance.now() + LONGEST_TURN_MS;
+
+  async function compile({ formerZones }: Draft, outlines: Outline[]): Promise<CompiledSeries[] | Problem> {
+    const compiled: CompiledSeries[] = [];
+    for (const { path, ...series } of outlines) {
+      if (performance.now() > turnEndsAt) {
+        await setImmediate();
+        turnEndsAt = performance.now() + LONGEST_TURN_MS;
+      }
+      if (series.zoneUserId !== null)
+        series.zone = zones.get(series.zoneUserId) ?? formerZones?.get(series.userId) ?? null;
+      const timetable = timetableOf(series, calendars, path);
+      if (timetable instanceof Problem) return timetable;
+      compiled.push({ ...series, timetable });
+    }
+    return compiled;
+  }
+
+  const results: { draft: Draft; series: CompiledSeries[] | Problem }[] = [];
+  for (const { draft, outlines } of outlined)
+    results.push({ draft, series: outlines instanceof Problem ? outlines : await compile(draft, outlines) });
+  return results;
+}

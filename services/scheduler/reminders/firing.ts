@@ -1,0 +1,147 @@
+import { sql } from 'drizzle-orm';
+import { Problem } from '#libs/contracts/problem';
+import { REMINDER_SOURCE, type ReminderInput } from '#libs/contracts/reminders';
+import { bigints, type Db, epochMs, texts } from '#libs/db/database';
+import type { EventWriter, NewEvent } from '#libs/events/event-writer';
+import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { takeDue } from '#libs/reminders/catch-up';
+import { recipientNamed, sharingRecipients } from '#libs/reminders/definitions';
+import { type NewFiring, recordFirings } from '#libs/reminders/history';
+import { aimedAt, catchUpOf, replanned } from '#libs/reminders/planning';
+import { SHARED, type Timer, timerColumns, updateTimers, wholeMs } from '#libs/reminders/timers';
+import { distinct, groupBy, only } from '#libs/runtime/collections';
+import type { Logger } from '#libs/runtime/logger';
+import { audienceFilter } from '#libs/users/audience';
+
+const MAX_BATCH_WEIGHT = 8_000_000;
+const MAX_BATCH_ENTRIES = 20_000;
+
+interface Source {
+  id: number;
+  name: string;
+  definition: ReminderInput;
+  /** What the history already holds from the earliest time that is due, as `identityOf` spells it. */
+  recorded: string[] | null;
+}
+
+interface Due extends NewFiring {
+  timer: Timer;
+  source: Source;
+}
+
+export interface FiringTools {
+  writer: EventWriter;
+  log: Logger;
+  traceId: string;
+}
+
+const identityOf = ({ timer, entry }: NewFiring) => `${entry.plannedAt} ${entry.occursAt} ${timer.userId}`;
+
+/** Locks the timers that have been due longest, passing over those that another scheduler or an edit holds. */
+export const claimDue = (tx: Db, limit: number) =>
+  tx.query<Timer>(sql`
+    select ${timerColumns} from (
+      select * from reminder_timers where due_at <= now() order by due_at limit ${limit} for no key update skip locked) t`);
+
+function withinWeight(timers: Timer[]): Timer[] {
+  let weight = 0;
+  const over = timers.findIndex((timer) => (weight += timer.weight) > MAX_BATCH_WEIGHT);
+  return over < 1 ? timers : timers.slice(0, over);
+}
+
+/** A statement of its own after the claim: only then is it sure to see an edit that held the timers just before. */
+async function loadSources(tx: Db, timers: Timer[]): Promise<Map<number, Source>> {
+  const since = timers.reduce(
+    (least, { fireAt, dueAt }) => Math.min(least, fireAt ?? least, dueAt ?? least),
+    Infinity,
+  );
+  const sources = await tx.query<Source>(sql`
+    select id, name, definition, (
+      select json_agg(concat_ws(' ', ${wholeMs(sql`planned_at`)}::bigint, ${wholeMs(sql`occurs_at`)}::bigint, user_id))
+      from reminder_firings where reminder_id = id and planned_at >= since) as recorded
+    from unnest(${bigints(distinct(timers.map(({ reminderId }) => reminderId)))}) as claimed(id) join reminders using (id),
+      to_timestamp(${since}::float8 / 1000) as since`);
+  return new Map(sources.map((source) => [source.id, source]));
+}
+
+/** Someone with a time of their own hears it only while they are in the reminder's audience. */
+async function skipOutsiders(tx: Db, firings: Due[], now: number): Promise<void> {
+  const personal = firings.filter(
+    ({ timer, source, entry }) => source.definition.audience && timer.userId !== SHARED && entry.outcome === 'fired',
+  );
+  for (const [{ audience }, group] of groupBy(personal, ({ source }) => source.definition)) {
+    if (!audience) continue;
+    const members = await tx.query<{ id: string }>(sql`
+      select u.id from users u
+      where u.id = any(${texts(group.map(({ timer }) => timer.userId))}) and (${audienceFilter(audience, new Date(now))})`);
+    const ids = new Set(members.map(({ id }) => id));
+    for (const { timer, entry } of group) if (!ids.has(timer.userId)) entry.outcome = 'skipped';
+  }
+}
+
+function reachOf(definition: ReminderInput, userId: string): Pick<NewEvent, 'recipients' | 'audience'> {
+  const { audience, overrides } = definition;
+  if (userId !== SHARED) return { recipients: [recipientNamed(definition, userId) ?? userId] };
+  if (!audience) return { recipients: sharingRecipients(definition) };
+  const except = [...(audience.except ?? []), ...Object.keys(overrides ?? {})];
+  return { audience: except.length > 0 ? { ...audience, except } : audience };
+}
+
+function eventOf(due: Due, traceId: string): NewEvent {
+  const { name, definition } = due.source;
+  const reminder = {
+    id: name,
+    occursAt: new Date(due.entry.occursAt).toISOString(),
+    lead: due.entry.lead,
+    repeats: due.timer.schedule.at === undefined,
+  };
+  return {
+    type: definition.type,
+    traceId,
+    source: REMINDER_SOURCE,
+    // The audit looks for repeats among the events themselves, and knows them by this.
+    fingerprint: `${due.source.id} ${identityOf(due)}`,
+    payload: { subject: definition.subject ?? undefined, data: definition.data ?? undefined, variables: { reminder } },
+    ...reachOf(definition, due.timer.userId),
+  };
+}
+
+/** Writes the events of claimed timers, records the firings and moves the timers on. The caller commits it as one. */
+export async function fireClaimed(tx: Db, claimed: Timer[], { writer, log, traceId }: FiringTools) {
+  const timers = withinWeight(claimed);
+  const { now } = only(await tx.query<{ now: number }>(sql`select ceil(${epochMs(sql`now()`)}) as now`));
+  const sources = await loadSources(tx, timers);
+  const calendars = await calendarsOf(tx, timers);
+  const moved: Timer[] = [];
+  const firings: Due[] = [];
+  for (const stored of timers) {
+    if (firings.length >= MAX_BATCH_ENTRIES) break;
+    const source = sources.get(stored.reminderId);
+    if (!source) throw new Error('A timer has no reminder.');
+    const timetable = timetableOf(stored, calendars);
+    if (timetable instanceof Problem) {
+      log.error({ reminder: source.name, cause: timetable.message }, 'Ended a reminder that can no longer fire');
+      moved.push(aimedAt({ ...stored, snoozedUntil: null }, undefined, now));
+      continue;
+    }
+    const timer = stored.newZone === null ? stored : replanned(stored, timetable, now);
+    const taken = takeDue(timer, timetable, catchUpOf(source.definition, timer), now);
+    moved.push(taken.timer);
+    for (const entry of taken.entries) {
+      const due = { timer, entry, source };
+      // A one-off can be moved away and then back to a time at which it has fired.
+      if (!source.recorded?.includes(identityOf(due))) firings.push(due);
+    }
+  }
+
+  await skipOutsiders(tx, firings, now);
+  const fired = firings.filter(({ entry }) => entry.outcome === 'fired');
+  const written = await writer.write(
+    tx,
+    fired.map((due) => eventOf(due, traceId)),
+  );
+  fired.forEach((due, index) => (due.eventId = written[index]?.id));
+  await recordFirings(tx, firings, traceId);
+  await updateTimers(tx, moved);
+  return firings.map(({ timer, entry }) => ({ entry, dueAt: Math.max(timer.dueAt ?? 0, entry.plannedAt) }));
+}

@@ -1,0 +1,162 @@
+import { and, desc, eq, lt, sql } from 'drizzle-orm';
+import type { z } from 'zod';
+import { durationMs } from '#libs/contracts/durations';
+import { notFound, Problem } from '#libs/contracts/problem';
+import {
+  type reminderFilter,
+  type ReminderInput,
+  reminderRoutes,
+  type SavedReminder,
+} from '#libs/contracts/reminders';
+import type { ScheduleOverride } from '#libs/contracts/schedules';
+import type { Db } from '#libs/db/database';
+import { given, rowCursor, toPage } from '#libs/db/paging';
+import { reminders } from '#libs/db/schema/reminders';
+import { type Caller, requireScope } from '#libs/http/authenticator';
+import { validated } from '#libs/http/body';
+import { answerEach, found, handle, handleBatch, type Handler } from '#libs/http/handler';
+import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { overridesWithout } from '#libs/reminders/definitions';
+import { listFirings } from '#libs/reminders/history';
+import { removeReminders } from '#libs/reminders/stopping';
+import { readTimers } from '#libs/reminders/timers';
+import { only } from '#libs/runtime/collections';
+import type { Context } from '#libs/service/service';
+import { findUser } from '#libs/users/users';
+import { setPaused, snooze } from './controls.js';
+import type { Draft } from './drafts.js';
+import { saveReminders } from './saving.js';
+import { currentTimers, type Reminder, reminderViewOf } from './views.js';
+
+const standalone = eq(reminders.taskId, 0);
+
+async function getReminder(db: Db, key: string, lock = false): Promise<Reminder> {
+  const query = db.orm
+    .select()
+    .from(reminders)
+    .where(and(standalone, eq(reminders.key, key)));
+  const [reminder] = await (lock ? query.for('no key update') : query);
+  return found(reminder, 'reminder', key);
+}
+
+async function listReminders(db: Db, filter: z.output<typeof reminderFilter>, now: number) {
+  const { limit, cursor, recipient, type, paused } = filter;
+  const rows = await db.orm
+    .select()
+    .from(reminders)
+    .where(
+      and(
+        standalone,
+        given(rowCursor(cursor), (id) => lt(reminders.id, id)),
+        given(recipient, (userId) => sql`id in (select reminder_id from reminder_users where user_id = ${userId})`),
+        given(type, (type) => sql`definition ->> 'type' = ${type}`),
+        given(paused, (paused) => eq(reminders.paused, paused)),
+      ),
+    )
+    .orderBy(desc(reminders.id))
+    .limit(limit + 1);
+  const idOf = ({ id }: Reminder) => id;
+  const timers = await currentTimers(db, rows.map(idOf), now);
+  return toPage(rows, limit, idOf, (row) => reminderViewOf(row, timers.get(row.id) ?? [], now));
+}
+
+const requireReach = (caller: Caller, { audience }: ReminderInput) =>
+  requireScope(caller, [audience ? 'broadcast' : 'publish']);
+
+function refusalOf(caller: Caller, definition: ReminderInput): Problem | undefined {
+  try {
+    return void requireReach(caller, definition);
+  } catch (error) {
+    if (error instanceof Problem) return error;
+    throw error;
+  }
+}
+
+export function reminderHandlers({ db, clock }: Context): Handler[] {
+  async function save(tx: Db, drafts: Draft[]): Promise<(SavedReminder | Problem)[]> {
+    const results = await saveReminders(tx, drafts, clock);
+    const now = clock.now();
+    return results.map((result) =>
+      result instanceof Problem
+        ? result
+        : { ...reminderViewOf(result.reminder, result.timers, now), warnings: result.warnings },
+    );
+  }
+
+  async function saveOne(tx: Db, draft: Draft): Promise<SavedReminder> {
+    const result = only(await save(tx, [draft]));
+    if (result instanceof Problem) throw result;
+    return result;
+  }
+
+  const changing = <Result>(key: string, change: (tx: Db, reminder: Reminder) => Promise<Result>) =>
+    db.transaction(async (tx) => change(tx, await getReminder(tx, key, true)));
+
+  const holding = (key: string, paused: boolean) =>
+    changing(key, async (tx, reminder) => {
+      const timers = await setPaused(tx, reminder, paused, clock);
+      return reminderViewOf({ ...reminder, paused, updatedAt: new Date(clock.now()) }, timers, clock.now());
+    });
+
+  const overriding = (key: string, userId: string, override: ScheduleOverride | undefined, caller: Caller) =>
+    changing(key, async (tx, { id, definition }) => {
+      requireReach(caller, definition);
+      if (!override && !Object.hasOwn(definition.overrides ?? {}, userId)) throw notFound('override', userId);
+      const overrides = override ? { ...definition.overrides, [userId]: override } : overridesWithout(definition, userId);
+      const timers = await readTimers(tx, [id]);
+      return saveOne(tx, {
+        key,
+        definition: validated(reminderRoutes.putReminder.body, { ...definition, overrides }),
+        formerZones: new Map(timers.map((timer) => [timer.userId, timer.zone])),
+      });
+    });
+
+  return [
+    handleBatch(reminderRoutes.putReminders, async (entries, { caller }) => {
+      const drafts = entries.map(({ id, ...definition }) => refusalOf(caller, definition) ?? { key: id, definition });
+      const { results } = await answerEach<Draft, SavedReminder>(drafts, (allowed) => save(db, allowed));
+      return results.map((result) => (result && 'error' in result ? result.error : (result as SavedReminder)));
+    }),
+    handle(reminderRoutes.putReminder, ({ params, body, caller }) => {
+      requireReach(caller, body);
+      return saveOne(db, { key: params.id, definition: body });
+    }),
+    handle(reminderRoutes.listReminders, ({ query }) => listReminders(db, query, clock.now())),
+    handle(reminderRoutes.getReminder, async ({ params }) => {
+      const reminder = await getReminder(db, params.id);
+      const timers = await currentTimers(db, [reminder.id], clock.now());
+      return reminderViewOf(reminder, timers.get(reminder.id) ?? [], clock.now());
+    }),
+    handle(reminderRoutes.deleteReminder, ({ params, caller }) =>
+      changing(params.id, (tx, { id, definition }) => {
+        requireReach(caller, definition);
+        return removeReminders(tx, [id]);
+      }),
+    ),
+    handle(reminderRoutes.putReminderOverride, ({ params: { id, userId }, body, caller }) =>
+      overriding(id, userId, body, caller),
+    ),
+    handle(reminderRoutes.deleteReminderOverride, async ({ params: { id, userId }, caller }) => {
+      await overriding(id, userId, undefined, caller);
+    }),
+    handle(reminderRoutes.pauseReminder, ({ params }) => holding(params.id, true)),
+    handle(reminderRoutes.resumeReminder, ({ params }) => holding(params.id, false)),
+    handle(reminderRoutes.snoozeReminder, ({ params, body, caller }) =>
+      changing(params.id, async (tx, reminder) => {
+        requireReach(caller, reminder.definition);
+        const timers = await snooze(tx, reminder, durationMs(body.for), body.userId, clock);
+        return reminderViewOf(reminder, timers, clock.now());
+      }),
+    ),
+    handle(reminderRoutes.listFirings, async ({ params, query }) =>
+      listFirings(db, [(await getReminder(db, params.id)).id], query),
+    ),
+    handle(reminderRoutes.previewSchedule, async ({ body: { schedule, from, limit, userId } }) => {
+      const user = userId === undefined ? undefined : found(await findUser(db, userId), 'user', userId);
+      const series = { schedule, zone: user?.timezone ?? null };
+      const timetable = timetableOf(series, await calendarsOf(db, [series]));
+      if (timetable instanceof Problem) throw timetable;
+      return timetable.preview(from ?? new Date(clock.now()), limit);
+    }),
+  ];
+}

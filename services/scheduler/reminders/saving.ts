@@ -1,0 +1,139 @@
+import { sql } from 'drizzle-orm';
+import { Problem } from '#libs/contracts/problem';
+import type { Clock } from '#libs/db/clock';
+import { bigints, type Db, jsonRows, texts } from '#libs/db/database';
+import { usersNamedIn } from '#libs/reminders/definitions';
+import { catchUpOf, isTooLate, saved } from '#libs/reminders/planning';
+import { lockTimers, replaceTimers, SHARED, type Timer } from '#libs/reminders/timers';
+import { distinct, groupBy } from '#libs/runtime/collections';
+import type { Timetable } from '#libs/schedule/timetable';
+import { type CompiledSeries, compileDrafts, type Draft } from './drafts.js';
+import type { Reminder } from './views.js';
+
+export interface Saved {
+  reminder: Reminder;
+  timers: Timer[];
+  warnings: string[];
+}
+
+interface Accepted {
+  draft: Draft;
+  series: CompiledSeries[];
+}
+
+/** How many firings ahead are checked against the years that the calendar knows. */
+const FIRINGS_CHECKED = 8;
+const END_OF_TIME = new Date(Date.UTC(10_000, 0, 2));
+
+const identityOf = (taskId: number | undefined, key: string) => `${taskId ?? 0} ${key}`;
+
+/** Also locks them, in key order so that batches with ids in common wait instead of deadlocking. */
+async function storeDefinitions(tx: Db, drafts: Draft[]) {
+  const rows = drafts.map(({ key, definition, task }) => ({
+    task: task?.id,
+    key,
+    name: task && `${task.key}/${key}`,
+    definition,
+    paused: task?.paused,
+  }));
+  // A task decides whether its reminders are paused. Any other stays as it was.
+  const stored = await tx.query<Omit<Reminder, 'definition'>>(sql`
+    insert into reminders as r (task_id, key, name, definition, paused)
+    select coalesce(task, 0), key, coalesce(name, key), definition, paused is true
+    from json_to_recordset(${jsonRows(rows)}) as given(task bigint, key text, name text, definition json, paused boolean)
+    order by task, key collate "C"
+    on conflict (task_id, key) do update set definition = excluded.definition, updated_at = now(),
+      paused = case when r.task_id = 0 then r.paused else excluded.paused end
+    returning id, task_id as "taskId", key, name, paused, created_at as "createdAt", updated_at as "updatedAt"`);
+  return new Map(stored.map((row) => [identityOf(row.taskId, row.key), row]));
+}
+
+async function storeUsers(tx: Db, reminders: Reminder[], replacedIds: number[]): Promise<void> {
+  if (replacedIds.length > 0)
+    await tx.query(sql`delete from reminder_users where reminder_id = any(${bigints(replacedIds)})`);
+  const pairs = reminders.flatMap(({ id, definition }) => usersNamedIn(definition).map((userId) => ({ id, userId })));
+  await tx.query(sql`
+    insert into reminder_users (reminder_id, user_id)
+    select * from unnest(${bigints(pairs.map(({ id }) => id))}, ${texts(pairs.map(({ userId }) => userId))})`);
+}
+
+function warningsOn(reminder: Reminder, timer: Timer, old: Timer | undefined, timetable: Timetable, now: number) {
+  const { fireAt, skippedThrough } = timer;
+  const coming = timetable.usesCalendar ? timetable.between(new Date(now), END_OF_TIME, FIRINGS_CHECKED) : [];
+  const warnings = timetable.warningsOn(coming, new Date(now));
+  if (timer.paused) return warnings;
+  const catchUp = catchUpOf(reminder.definition, timer);
+  if (fireAt === null && timer.snoozedUntil === null) {
+    warnings.push('Nothing is left to fire: every occurrence is in the past.');
+  } else if (fireAt !== null && fireAt <= now && timetable.isOneOff) {
+    const result = isTooLate(fireAt, catchUp, now)
+      ? `by more than catchUp (${catchUp}), so it is recorded as missed and does not fire`
+      : `but within catchUp (${catchUp}), so it fires now`;
+    warnings.push(`${new Date(fireAt).toISOString()} is in the past, ${result}.`);
+  }
+  if (skippedThrough !== null && skippedThrough !== old?.skippedThrough)
+    warnings.push("Today's occurrence has already fired, so the new time applies from the next one.");
+  return warnings;
+}
+
+async function store(tx: Db, accepted: Accepted[], clock: Clock): Promise<Map<string, Saved>> {
+  const stored = await storeDefinitions(
+    tx,
+    accepted.map(({ draft }) => draft),
+  );
+  const oldTimers = await lockTimers(
+    tx,
+    [...stored.values()].map(({ id }) => id),
+  );
+  const oldByReminder = groupBy(oldTimers, ({ reminderId }) => reminderId);
+  const now = clock.now();
+  const results = new Map<string, Saved>();
+  for (const { draft, series } of accepted) {
+    const identity = identityOf(draft.task?.id, draft.key);
+    const row = stored.get(identity);
+    if (!row) throw new Error('A reminder was not stored.');
+    const reminder = { ...row, definition: draft.definition };
+    const weight = JSON.stringify(draft.definition).length;
+    const olds = new Map(oldByReminder.get(row.id)?.map((timer) => [timer.userId, timer]));
+    const warnings: string[] = [];
+    const timers = series.map(({ timetable, ...fields }) => {
+      // Someone who gets an override carries on from the shared timer, and a sole recipient goes back likewise.
+      const old = olds.get(fields.userId) ?? olds.get(fields.userId === SHARED ? ([...olds.keys()][0] ?? '') : SHARED);
+      const timer = saved({ ...fields, reminderId: row.id, weight }, timetable, row.paused, old, now);
+      warnings.push(...warningsOn(reminder, timer, old, timetable, now));
+      return timer;
+    });
+    results.set(identity, { reminder, timers, warnings: distinct(warnings) });
+  }
+  const all = [...results.values()];
+  await replaceTimers(
+    tx,
+    oldTimers,
+    all.flatMap(({ timers }) => timers),
+  );
+  await storeUsers(
+    tx,
+    all.map(({ reminder }) => reminder),
+    [...oldByReminder.keys()],
+  );
+  return results;
+}
+
+/** Saves the drafts that are sound, and answers for each in order. Of several under one id, the last stands. */
+export async function saveReminders(db: Db, drafts: Draft[], clock: Clock): Promise<(Saved | Problem)[]> {
+  // Rules are compiled once before any lock is taken. The second time they come from the cache.
+  const withRules = drafts.filter(({ definition: { schedule } }) => schedule.rrule ?? schedule.cron);
+  if (withRules.length > 1) await compileDrafts(db, withRules, false);
+  return db.transaction(async (tx) => {
+    const compiled = await compileDrafts(tx, drafts, true);
+    const accepted = new Map<string, Accepted>();
+    for (const { draft, series } of compiled)
+      if (!(series instanceof Problem)) accepted.set(identityOf(draft.task?.id, draft.key), { draft, series });
+    const results = accepted.size > 0 ? await store(tx, [...accepted.values()], clock) : undefined;
+    return compiled.map(({ draft, series }) => {
+      const result = series instanceof Problem ? series : results?.get(identityOf(draft.task?.id, draft.key));
+      if (!result) throw new Error('A reminder was not stored.');
+      return result;
+    });
+  });
+}

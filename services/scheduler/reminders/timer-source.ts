@@ -1,0 +1,78 @@
+import { sql } from 'drizzle-orm';
+import type { Db } from '#libs/db/database';
+import { isOutage } from '#libs/db/faults';
+import { EventWriter } from '#libs/events/event-writer';
+import { type Timer, updateTimers, lockTimers } from '#libs/reminders/timers';
+import type { TimerSource } from '#libs/queue/timers';
+import { only } from '#libs/runtime/collections';
+import { newTraceId } from '#libs/runtime/tracing';
+import type { Context } from '#libs/service/service';
+import { REMINDER_TIMERS } from '#libs/users/user-changes';
+import { claimDue, fireClaimed } from './firing.js';
+import type { SchedulerWatch } from './watch.js';
+
+const BATCH_SIZE = 2000;
+/** Transactions at once in a burst, so that this process and PostgreSQL do not wait for each other in turn. */
+const LANES = 3;
+const SET_ASIDE_MS = 60_000;
+
+/** Fires what is due, batch by batch. Any number of schedulers may do so at once. */
+export function reminderTimerSource(context: Context, watch: SchedulerWatch): TimerSource {
+  const { db, urgentDb, clock, log, vault } = context;
+  const writer = new EventWriter(vault);
+
+  async function setAside({ reminderId, userId, dueAt }: Timer, err: unknown): Promise<void> {
+    log.error({ err, reminderRow: reminderId }, 'A reminder failed to fire, and will be tried again in a minute');
+    await db.transaction(async (tx) => {
+      const timers = await lockTimers(tx, [reminderId]);
+      const untouched = timers.filter((timer) => timer.userId === userId && timer.dueAt === dueAt);
+      await updateTimers(
+        tx,
+        untouched.map((timer) => ({ ...timer, dueAt: clock.now() + SET_ASIDE_MS })),
+      );
+    });
+  }
+
+  /** A batch that fails is halved until the timer at fault is alone, so that it holds up no other. */
+  async function drain(through: Db, stopping: AbortSignal, onBurst?: () => void): Promise<void> {
+    for (let size = BATCH_SIZE; !stopping.aborted; ) {
+      const traceId = newTraceId();
+      let claimed: Timer[] = [];
+      try {
+        const firings = await through.transaction(async (tx) => {
+          claimed = await claimDue(tx, size);
+          if (claimed.length === BATCH_SIZE) onBurst?.();
+          return claimed.length > 0 ? fireClaimed(tx, claimed, { writer, log, traceId }) : undefined;
+        });
+        if (!firings) return;
+        await watch.batchFired(firings, traceId);
+        size = Math.min(BATCH_SIZE, size * 2);
+      } catch (error) {
+        if (isOutage(error) || claimed.length === 0) throw error;
+        if (claimed.length === 1) await setAside(only(claimed), error);
+        size = Math.ceil(claimed.length / 2);
+      }
+    }
+  }
+
+  async function drainAll(stopping: AbortSignal): Promise<void> {
+    let helpers: Promise<PromiseSettledResult<void>[]> | undefined;
+    const callHelpers = () => {
+      helpers ??= Promise.allSettled(Array.from({ length: LANES - 1 }, () => drain(db, stopping)));
+    };
+    await drain(urgentDb, stopping, callHelpers).finally(() => helpers);
+    for (const helper of (await helpers) ?? []) if (helper.status === 'rejected') throw helper.reason;
+  }
+
+  return {
+    name: REMINDER_TIMERS,
+    firstDueAfter: (time) => sql`select min(due_at) from reminder_timers where due_at > ${time}`,
+    async fire(stopping) {
+      const [first] = await urgentDb.query<{ due: boolean | null }>(
+        sql`select min(due_at) <= now() as due from reminder_timers`,
+      );
+      if (first?.due) await drainAll(stopping);
+      await watch.beat();
+    },
+  };
+}
