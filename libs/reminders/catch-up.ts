@@ -77,7 +77,7 @@ export function takeDue(timer: Timer, timetable: Timetable, catchUp: string, now
       entryOf(firing, firing.at.getTime() < (snoozedUntil ?? -Infinity) ? 'postponed' : 'missed', count),
     );
   if (!snoozeIsLatest) entries.push(...latest.map((firing) => entryOf(firing, outcome)));
-  if (snoozedUntil !== null) {
+  if (snoozedUntil !== null && !entries.some(({ plannedAt }) => plannedAt === snoozedUntil)) {
     const held = snoozeIsLatest ? latest[0]?.occursAt.getTime() : undefined;
     const occursAt = held ?? timer.lastOccursAt ?? timer.occursAt ?? snoozedUntil;
     const ending = snoozeIsLatest ? outcome : 'missed';

@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm';
+import { loadCalendars } from '#libs/calendars/calendars';
 import type { Db } from '#libs/db/database';
 import { only } from '#libs/runtime/collections';
 import { DAY_MS } from '#libs/schedule/wall-time';
-import { loadCalendars } from './calendars.js';
 
 export const HEARTBEAT_EVERY_MS = 10_000;
 

@@ -14,7 +14,7 @@ export interface NewFiring {
   eventId?: number | undefined;
 }
 
-/** Fails on a firing that is already recorded, and so takes back the event that the transaction wrote for it. */
+/** A repeat of a firing with an event fails, and so takes back the event that the transaction wrote for it. */
 export async function recordFirings(tx: Db, firings: NewFiring[], traceId: string): Promise<void> {
   if (firings.length === 0) return;
   const rows = firings.map(({ timer, entry, eventId }) => ({
@@ -35,7 +35,8 @@ export async function recordFirings(tx: Db, firings: NewFiring[], traceId: strin
     select r, coalesce(u, ''), to_timestamp(p / 1000), to_timestamp(coalesce(o, p) / 1000), to_timestamp(coalesce(d, p) / 1000),
       l, coalesce(x, 'fired'), s is true, coalesce(c, 1), e, statement_timestamp(), ${traceId}
     from json_to_recordset(${jsonRows(rows)}) as given(r bigint, u text, p float8, o float8, d float8, l text, x text,
-      s boolean, c int, e bigint)`);
+      s boolean, c int, e bigint)
+    ${firings.some(({ eventId }) => eventId !== undefined) ? sql`` : sql`on conflict do nothing`}`);
 }
 
 interface StoredFiring extends Entry {

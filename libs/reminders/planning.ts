@@ -62,10 +62,11 @@ function planned(timer: Timer, timetable: Timetable, from: number, now: number):
   return aimedAt(timer, hasFired ? undefined : occurrence, now);
 }
 
-/** Whether the next occurrence is the one that `old` last fired, only moved: to another time of day, or another zone. */
+/** Whether the next occurrence is one that `old` is done with, only moved: to another time of day, or another zone. */
 function repeatsLast(old: Timer, timer: Timer): boolean {
-  if (!firedInFull(old) || old.lastAt === null || timer.occursAt === null) return false;
-  const [last, next] = [wallOf(old, old.lastAt), wallOf(timer, timer.occursAt)];
+  const done = Math.max(old.skippedThrough ?? -Infinity, (firedInFull(old) ? old.lastAt : null) ?? -Infinity);
+  if (done === -Infinity || timer.occursAt === null) return false;
+  const [last, next] = [wallOf(old, done), wallOf(timer, timer.occursAt)];
   if (old.schedule.every && timer.schedule.every) return dayOf(next) === dayOf(last);
   return next === last && timer.schedule.at === undefined;
 }

@@ -17,7 +17,8 @@ export async function cancelUnsent(tx: Db, reminderIds: number[], through?: numb
         from deliveries where event_id = e.id) deliveries
     where f.reminder_id = any(${bigints(reminderIds)}) and e.cancelled_at is null
       ${through === undefined ? sql`` : sql`and f.occurs_at <= ${new Date(through)}`}
-      and (unsent or (made = 0 and not exists (select from routing_notes where event_id = e.id)))`);
+      and (unsent or exists (select from broadcasts where event_id = e.id and ended_at is null)
+        or (made = 0 and not exists (select from routing_notes where event_id = e.id)))`);
   if (unfinished.length > 0) await cancelEvents(tx, { ids: unfinished.map(({ id }) => id) });
 }
 

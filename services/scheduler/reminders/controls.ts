@@ -3,7 +3,7 @@ import { invalidField, Problem } from '#libs/contracts/problem';
 import type { Clock } from '#libs/db/clock';
 import type { Db } from '#libs/db/database';
 import { reminders } from '#libs/db/schema/reminders';
-import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { paused, replanned, resumed, snoozed } from '#libs/reminders/planning';
 import { lockTimers, type Timer, updateTimers } from '#libs/reminders/timers';
 import type { Timetable } from '#libs/schedule/timetable';

@@ -6,7 +6,7 @@ import type { ReminderInput } from '#libs/contracts/reminders';
 import type { Schedule } from '#libs/contracts/schedules';
 import { formatPath } from '#libs/contracts/validation';
 import { type Db, texts } from '#libs/db/database';
-import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { recipientNamed, sharingRecipients } from '#libs/reminders/definitions';
 import { SHARED, type Timer } from '#libs/reminders/timers';
 import { distinct } from '#libs/runtime/collections';

@@ -3,13 +3,13 @@ import { Problem } from '#libs/contracts/problem';
 import { REMINDER_SOURCE, type ReminderInput } from '#libs/contracts/reminders';
 import { bigints, type Db, epochMs, texts } from '#libs/db/database';
 import type { EventWriter, NewEvent } from '#libs/events/event-writer';
-import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { takeDue } from '#libs/reminders/catch-up';
 import { recipientNamed, sharingRecipients } from '#libs/reminders/definitions';
 import { type NewFiring, recordFirings } from '#libs/reminders/history';
 import { aimedAt, catchUpOf, replanned } from '#libs/reminders/planning';
 import { SHARED, type Timer, timerColumns, updateTimers, wholeMs } from '#libs/reminders/timers';
-import { distinct, groupBy, only } from '#libs/runtime/collections';
+import { groupBy, only } from '#libs/runtime/collections';
 import type { Logger } from '#libs/runtime/logger';
 import { audienceFilter } from '#libs/users/audience';
 
@@ -51,16 +51,15 @@ function withinWeight(timers: Timer[]): Timer[] {
 
 /** A statement of its own after the claim: only then is it sure to see an edit that held the timers just before. */
 async function loadSources(tx: Db, timers: Timer[]): Promise<Map<number, Source>> {
-  const since = timers.reduce(
-    (least, { fireAt, dueAt }) => Math.min(least, fireAt ?? least, dueAt ?? least),
-    Infinity,
-  );
+  const since = new Map<number, number>();
+  for (const { reminderId, fireAt, dueAt } of timers)
+    since.set(reminderId, Math.min(since.get(reminderId) ?? Infinity, fireAt ?? Infinity, dueAt ?? Infinity));
   const sources = await tx.query<Source>(sql`
     select id, name, definition, (
       select json_agg(concat_ws(' ', ${wholeMs(sql`planned_at`)}::bigint, ${wholeMs(sql`occurs_at`)}::bigint, user_id))
-      from reminder_firings where reminder_id = id and planned_at >= since) as recorded
-    from unnest(${bigints(distinct(timers.map(({ reminderId }) => reminderId)))}) as claimed(id) join reminders using (id),
-      to_timestamp(${since}::float8 / 1000) as since`);
+      from reminder_firings where reminder_id = id and planned_at >= to_timestamp(since / 1000::float8)) as recorded
+    from unnest(${bigints([...since.keys()])}, ${bigints([...since.values()])}) as claimed(id, since),
+      lateral (select name, definition from reminders where id = claimed.id offset 0) reminder`);
   return new Map(sources.map((source) => [source.id, source]));
 }
 

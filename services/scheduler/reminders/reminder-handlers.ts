@@ -14,8 +14,8 @@ import { given, rowCursor, toPage } from '#libs/db/paging';
 import { reminders } from '#libs/db/schema/reminders';
 import { type Caller, requireScope } from '#libs/http/authenticator';
 import { validated } from '#libs/http/body';
-import { answerEach, found, handle, handleBatch, type Handler } from '#libs/http/handler';
-import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
+import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { overridesWithout } from '#libs/reminders/definitions';
 import { listFirings } from '#libs/reminders/history';
 import { removeReminders } from '#libs/reminders/stopping';
@@ -113,9 +113,10 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
 
   return [
     handleBatch(reminderRoutes.putReminders, async (entries, { caller }) => {
-      const drafts = entries.map(({ id, ...definition }) => refusalOf(caller, definition) ?? { key: id, definition });
-      const { results } = await answerEach<Draft, SavedReminder>(drafts, (allowed) => save(db, allowed));
-      return results.map((result) => (result && 'error' in result ? result.error : (result as SavedReminder)));
+      const refusals = entries.map((entry) => refusalOf(caller, entry));
+      const allowed = entries.flatMap(({ id, ...definition }, index) => (refusals[index] ? [] : { key: id, definition }));
+      const results = await save(db, allowed);
+      return refusals.flatMap((refusal) => refusal ?? results.splice(0, 1));
     }),
     handle(reminderRoutes.putReminder, ({ params, body, caller }) => {
       requireReach(caller, body);

@@ -72,7 +72,7 @@ function warningsOn(reminder: Reminder, timer: Timer, old: Timer | undefined, ti
     warnings.push(`${new Date(fireAt).toISOString()} is in the past, ${result}.`);
   }
   if (skippedThrough !== null && skippedThrough !== old?.skippedThrough)
-    warnings.push("Today's occurrence has already fired, so the new time applies from the next one.");
+    warnings.push("That day's occurrence has fired or been ticked off, so the new time applies from the next.");
   return warnings;
 }
 

@@ -2,7 +2,7 @@ import { Problem } from '#libs/contracts/problem';
 import type { ReminderView } from '#libs/contracts/reminders';
 import type { Db } from '#libs/db/database';
 import type { reminders } from '#libs/db/schema/reminders';
-import { calendarsOf, timetableOf } from '#libs/reminders/calendars';
+import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { catchUpOf, isTooLate, replanned } from '#libs/reminders/planning';
 import { readTimers, SHARED, type Timer } from '#libs/reminders/timers';
 import { earliest } from '#libs/queue/backlog';

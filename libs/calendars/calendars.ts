@@ -1,15 +1,11 @@
 import { hash } from 'node:crypto';
 import { eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
-import type { Problem } from '#libs/contracts/problem';
 import { type Db, texts } from '#libs/db/database';
 import { calendars } from '#libs/db/schema/calendars';
 import { distinct } from '#libs/runtime/collections';
 import { CHINA_CALENDAR_DATA } from '#libs/schedule/china-calendar';
-import { compileSchedule } from '#libs/schedule/compile';
-import type { Timetable } from '#libs/schedule/timetable';
 import { type CalendarDay, WorkdayCalendar } from '#libs/schedule/workday-calendar';
-import type { Timer } from './timers.js';
 
 export const CHINA = 'cn';
 
@@ -85,20 +81,3 @@ export async function loadCalendars(db: Db, keys: (string | undefined)[], hold =
   return loaded;
 }
 
-export const calendarsOf = (db: Db, timers: Pick<Timer, 'schedule'>[], hold = false) =>
-  loadCalendars(
-    db,
-    timers.map(({ schedule }) => schedule.calendar),
-    hold,
-  );
-
-export const timetableOf = (
-  { schedule, zone, newZone }: Pick<Timer, 'schedule' | 'zone'> & Partial<Pick<Timer, 'newZone'>>,
-  known: CalendarsByKey,
-  path?: PropertyKey[],
-): Timetable | Problem =>
-  compileSchedule(schedule, {
-    defaultTimeZone: newZone ?? zone,
-    calendar: known.get(schedule.calendar ?? ''),
-    path,
-  });

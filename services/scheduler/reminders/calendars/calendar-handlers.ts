@@ -1,0 +1,67 @@
+import { asc, gt } from 'drizzle-orm';
+import { findCalendar, layersOf, loadCalendars, type StoredCalendar, yearOf } from '#libs/calendars/calendars';
+import { calendarRoutes, MAX_CALENDAR_BYTES } from '#libs/contracts/calendars';
+import { Problem } from '#libs/contracts/problem';
+import { given, textCursor, toPage } from '#libs/db/paging';
+import { calendars } from '#libs/db/schema/calendars';
+import { readBytes } from '#libs/http/body';
+import { found, handle, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+import { calendarViewOf, createOrChange, deleteCalendar, putCalendar, withUpload } from './calendar-store.js';
+import { moveTimersOnce } from './moving.js';
+import { readCalendarFile } from './read-calendar.js';
+import { refreshCalendar } from './refreshing.js';
+
+export function calendarHandlers(context: Context): Handler[] {
+  const { db, clock } = context;
+  const get = async (key: string) => found(await findCalendar(db, key), 'calendar', key);
+
+  /** The first page of timers moves before the answer, and any more in the background. */
+  async function changed(stored: StoredCalendar) {
+    await moveTimersOnce(db, clock, stored.key);
+    return calendarViewOf(stored);
+  }
+
+  return [
+    handle(calendarRoutes.putCalendar, async ({ params, body }) =>
+      changed(await putCalendar(db, params.key, body, clock.now())),
+    ),
+    handle(calendarRoutes.getCalendar, async ({ params }) => calendarViewOf(await get(params.key))),
+    handle(calendarRoutes.listCalendars, async ({ query: { limit, cursor } }) => {
+      const rows = await db.orm
+        .select()
+        .from(calendars)
+        .where(given(textCursor(cursor), (key) => gt(calendars.key, key)))
+        .orderBy(asc(calendars.key))
+        .limit(limit + 1);
+      return toPage(rows, limit, ({ key }) => key, calendarViewOf);
+    }),
+    handle(calendarRoutes.deleteCalendar, async ({ params }) => {
+      await deleteCalendar(db, params.key);
+      await moveTimersOnce(db, clock, params.key);
+    }),
+    handle(calendarRoutes.importCalendar, async ({ params, query, request, response }) => {
+      const file = await readCalendarFile(await readBytes(request, response, MAX_CALENDAR_BYTES), query, clock.now());
+      const stored = await createOrChange(db, params.key, (old) => withUpload(old, file, query.replace));
+      return { ...(await changed(stored)), format: file.format, imported: file.days.length, warnings: file.warnings };
+    }),
+    handle(calendarRoutes.refreshCalendar, async ({ params }) => {
+      const stored = await get(params.key);
+      if (stored.sourceUrls.length === 0) throw new Problem(409, 'no_sources', 'The calendar has no sourceUrls.');
+      return changed(await refreshCalendar(context, stored));
+    }),
+    handle(calendarRoutes.listCalendarDays, async ({ params, query: { limit, cursor, year } }) => {
+      const after = textCursor(cursor) ?? '';
+      const { days } = layersOf(await get(params.key));
+      return toPage(
+        days.filter(({ date }) => date > after && (year ?? yearOf(date)) === yearOf(date)),
+        limit,
+        ({ date }) => date,
+        ({ date, isOffDay, name }) => ({ date, isOffDay, name: name ?? null }),
+      );
+    }),
+    handle(calendarRoutes.getCalendarDay, async ({ params: { key, date } }) =>
+      found((await loadCalendars(db, [key])).get(key), 'calendar', key).describe(date),
+    ),
+  ];
+}

@@ -1,0 +1,107 @@
+import { eq, sql } from 'drizzle-orm';
+import { type CalendarContent, CHINA, layersOf, type StoredCalendar, versionOf } from '#libs/calendars/calendars';
+import { type CalendarInput, type CalendarView, MAX_CALENDAR_DAYS } from '#libs/contracts/calendars';
+import { notFound, Problem, tooLarge } from '#libs/contracts/problem';
+import type { Db } from '#libs/db/database';
+import { calendars } from '#libs/db/schema/calendars';
+import { only } from '#libs/runtime/collections';
+import type { CalendarFile } from './calendar-file.js';
+
+export const CALENDARS_TOPIC = 'calendars';
+export const DEFAULT_REFRESH = '1d';
+
+type Change = Partial<Omit<StoredCalendar, 'key' | 'version' | 'movedThrough' | 'updatedAt'>>;
+
+const blank = (): Omit<CalendarContent, 'key'> => ({
+  weekend: ['sat', 'sun'],
+  days: [],
+  imported: { years: {}, days: [] },
+  sourceUrls: [],
+});
+
+export const calendarViewOf = (stored: StoredCalendar): CalendarView => ({
+  key: stored.key,
+  builtIn: stored.key === CHINA,
+  weekend: stored.weekend,
+  days: stored.days,
+  sourceUrls: stored.sourceUrls,
+  refreshEvery: stored.sourceUrls.length > 0 ? (stored.refreshEvery ?? DEFAULT_REFRESH) : null,
+  knownYears: layersOf(stored).knownYears ?? null,
+  lastRefresh: stored.lastRefresh,
+  updatedAt: stored.updatedAt.toISOString(),
+});
+
+/** Waits for reminders that are being saved against it, so that their timers are there to be moved. */
+async function lockCalendar(tx: Db, key: string): Promise<StoredCalendar> {
+  const [stored] = await tx.orm.select().from(calendars).where(eq(calendars.key, key)).for('update');
+  if (!stored) throw notFound('calendar', key);
+  return stored;
+}
+
+/** If its dates change, the same commit notes that its timers have to be moved. */
+export function changeCalendar(db: Db, key: string, changeOf: (stored: StoredCalendar) => Change) {
+  return db.transaction(async (tx) => {
+    const stored = await lockCalendar(tx, key);
+    const change = changeOf(stored);
+    const changed = { ...stored, ...change };
+    if (layersOf(changed).days.length > MAX_CALENDAR_DAYS)
+      throw tooLarge('days', `a calendar holds at most ${MAX_CALENDAR_DAYS}`);
+    const version = versionOf(changed);
+    const moving = version !== stored.version && { movedThrough: [0, ''] as [number, string], updatedAt: sql`now()` };
+    tx.announce(CALENDARS_TOPIC);
+    return only(
+      await tx.orm
+        .update(calendars)
+        .set({ ...change, ...moving, version })
+        .where(eq(calendars.key, key))
+        .returning(),
+    );
+  });
+}
+
+export function createOrChange(db: Db, key: string, changeOf: (stored: StoredCalendar) => Change) {
+  return db.transaction(async (tx) => {
+    await tx.orm
+      .insert(calendars)
+      .values({ key, ...blank(), version: '' })
+      .onConflictDoNothing();
+    return changeCalendar(tx, key, changeOf);
+  });
+}
+
+export const putCalendar = (db: Db, key: string, input: CalendarInput, now: number) =>
+  createOrChange(db, key, ({ lastRefresh }) => ({
+    ...input,
+    refreshEvery: input.refreshEvery ?? null,
+    refreshAt: input.sourceUrls.length > 0 ? new Date(now) : null,
+    lastRefresh: input.sourceUrls.length > 0 ? lastRefresh : null,
+  }));
+
+/** An upload has the last word on its dates, whichever layer held them before. */
+export function withUpload(stored: StoredCalendar, { year, days }: CalendarFile, replace = false): Change {
+  const dates = new Set(days.map(({ date }) => date));
+  const isOther = ({ date }: { date: string }) => !dates.has(date);
+  const before = replace ? blank().imported : stored.imported;
+  const others = before.days.filter(isOther);
+  return {
+    days: stored.days.filter(isOther),
+    imported:
+      year === undefined
+        ? { years: before.years, days: [...others, ...days] }
+        : { years: { ...before.years, [year]: days }, days: others },
+  };
+}
+
+export async function deleteCalendar(db: Db, key: string): Promise<void> {
+  if (key === CHINA) {
+    await changeCalendar(db, key, () => ({ ...blank(), refreshEvery: null, refreshAt: null, lastRefresh: null }));
+    return;
+  }
+  await db.transaction(async (tx) => {
+    await lockCalendar(tx, key);
+    const [user] = await tx.query<{ name: string }>(sql`
+      select name from reminders where id = (select min(reminder_id) from reminder_timers where calendar = ${key})`);
+    if (user) throw new Problem(409, 'in_use', `The reminder ${JSON.stringify(user.name)} names this calendar.`);
+    await tx.orm.delete(calendars).where(eq(calendars.key, key));
+  });
+}

@@ -1,0 +1,103 @@
+import { sql } from 'drizzle-orm';
+import { layersOf, type StoredCalendar, yearOf } from '#libs/calendars/calendars';
+import { type CalendarDayInput, MAX_CALENDAR_BYTES, type RefreshReport } from '#libs/contracts/calendars';
+import { durationMs } from '#libs/contracts/durations';
+import { errorMessage } from '#libs/runtime/errors';
+import type { Context } from '#libs/service/service';
+import { changeCalendar, DEFAULT_REFRESH } from './calendar-store.js';
+import { readCalendarFile } from './read-calendar.js';
+
+/** Until a year that is needed has been fetched, or after a crash in mid-fetch, the next try comes no later than this. */
+const RETRY_MS = durationMs('1h');
+const MAX_CAUSE_LENGTH = 300;
+
+type YearReport = RefreshReport['years'][number];
+
+async function download(url: string, signal: AbortSignal): Promise<Buffer> {
+  const response = await fetch(url, { signal });
+  if (!response.ok || !response.body) {
+    await response.body?.cancel();
+    throw new Error(`answered ${response.status}`);
+  }
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+    if ((size += chunk.length) > MAX_CALENDAR_BYTES) throw new Error(`is over ${MAX_CALENDAR_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function daysOfYear(bytes: Buffer, year: number, now: number): Promise<CalendarDayInput[]> {
+  const file = await readCalendarFile(bytes, {}, now);
+  if ((file.year ?? year) !== year) throw new Error(`is the file of ${file.year}`);
+  const days = file.days.filter(({ date }) => yearOf(date) === year || date.startsWith(`${year - 1}-12`));
+  if (!days.some(({ date }) => yearOf(date) === year)) throw new Error(`lists no day of ${year}`);
+  return days;
+}
+
+/** Tries the mirrors in order, until one gives a file that can be read and has days in it. */
+async function fetchYear({ settings, clock }: Context, urls: string[], year: number, stopping?: AbortSignal) {
+  const { fetchTimeout } = settings.config.calendars;
+  const report: YearReport = { year, source: null, failures: [] };
+  for (const template of urls) {
+    const url = template.replaceAll('{year}', String(year));
+    // The query may hold a token.
+    const shown = url.replace(/[?#].*/, '');
+    const timeout = AbortSignal.timeout(durationMs(fetchTimeout));
+    try {
+      const bytes = await download(url, stopping ? AbortSignal.any([timeout, stopping]) : timeout);
+      return { report: { ...report, source: shown }, days: await daysOfYear(bytes, year, clock.now()) };
+    } catch (error) {
+      stopping?.throwIfAborted();
+      const cause = timeout.aborted ? `took more than ${fetchTimeout}` : errorMessage(error);
+      report.failures.push({ url: shown, cause: cause.slice(0, MAX_CAUSE_LENGTH).toWellFormed() });
+    }
+  }
+  return { report, days: undefined };
+}
+
+/** Fetches this year and the next. A year that no mirror gives keeps what it had. */
+export async function refreshCalendar(
+  context: Context,
+  { key, sourceUrls }: Pick<StoredCalendar, 'key' | 'sourceUrls'>,
+  stopping?: AbortSignal,
+): Promise<StoredCalendar> {
+  const { db, clock, log } = context;
+  const year = new Date(clock.now()).getUTCFullYear();
+  const answers = await Promise.all([year, year + 1].map((each) => fetchYear(context, sourceUrls, each, stopping)));
+  const refreshed = await changeCalendar(db, key, (stored) => {
+    // Its mirrors were changed meanwhile, and are due to be asked themselves.
+    if (stored.sourceUrls.join() !== sourceUrls.join()) return {};
+    const years = { ...stored.imported.years };
+    for (const { report, days } of answers) if (days) years[report.year] = days;
+    const everyMs = durationMs(stored.refreshEvery ?? DEFAULT_REFRESH);
+    const now = clock.now();
+    return {
+      imported: { ...stored.imported, years },
+      refreshAt: new Date(now + (answers[0]?.days ? everyMs : Math.min(everyMs, RETRY_MS))),
+      lastRefresh: { at: new Date(now).toISOString(), years: answers.map(({ report }) => report) },
+    };
+  });
+  for (const { report, days } of answers) {
+    if (days) continue;
+    // Next year's file is missing or empty for most of the year.
+    const level = report.year === year || layersOf(refreshed).knownYears?.includes(report.year) ? 'warn' : 'info';
+    log[level]({ calendar: key, ...report }, 'No mirror gave this year, so the calendar keeps what it had');
+  }
+  return refreshed;
+}
+
+/** Each calendar that is due is claimed by one scheduler. */
+export async function refreshDueCalendars(context: Context, stopping: AbortSignal): Promise<void> {
+  const due = await context.db.query<Pick<StoredCalendar, 'key' | 'sourceUrls'>>(sql`
+    update calendars set refresh_at = now() + make_interval(secs => ${RETRY_MS / 1000})
+    where key = any(array(select key from calendars where refresh_at <= now() limit 10 for no key update skip locked))
+    returning key, source_urls as "sourceUrls"`);
+  const results = await Promise.allSettled(due.map((calendar) => refreshCalendar(context, calendar, stopping)));
+  for (const [index, result] of results.entries()) {
+    if (result.status === 'fulfilled') continue;
+    if (!stopping.aborted) throw result.reason;
+    await context.db.query(sql`update calendars set refresh_at = now() where key = ${due[index]?.key} and refresh_at is not null`);
+  }
+}

@@ -1,0 +1,35 @@
+import { CHINA, findCalendar, versionOf } from '#libs/calendars/calendars';
+import { startLoop } from '#libs/runtime/loop';
+import type { StartService } from '#libs/service/service';
+import { calendarHandlers } from './calendar-handlers.js';
+import { CALENDARS_TOPIC, createOrChange } from './calendar-store.js';
+import { watchCoverage } from './coverage.js';
+import { moveTimersOnce } from './moving.js';
+import { refreshDueCalendars } from './refreshing.js';
+
+export const startCalendars: StartService = async (context) => {
+  const { db, clock, log, signals, settings } = context;
+  // A release that bundles another year changes the calendar like any import.
+  const china = await findCalendar(db, CHINA);
+  if (!china || china.version !== versionOf(china)) await createOrChange(db, CHINA, () => ({}));
+
+  const loops = [
+    startLoop({
+      name: 'Moving reminders after a calendar change',
+      everyMs: settings.pollMs * 2,
+      log,
+      async runOnce(stopping) {
+        while (!stopping.aborted && (await moveTimersOnce(db, clock)));
+      },
+    }),
+    startLoop({
+      name: 'Refreshing calendars',
+      everyMs: settings.pollMs * 2,
+      log,
+      runOnce: (stopping) => refreshDueCalendars(context, stopping),
+    }),
+    watchCoverage(context),
+  ];
+  for (const loop of loops) signals.subscribe(CALENDARS_TOPIC, loop.wake);
+  return { handlers: calendarHandlers(context), tasks: loops };
+};

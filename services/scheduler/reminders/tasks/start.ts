@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import type { z } from 'zod';
+import { durationMs } from '#libs/contracts/durations';
+import type { firingFilter } from '#libs/contracts/reminders';
+import { TASK_REMINDER_TYPE, taskRoutes, userTaskRoutes } from '#libs/contracts/tasks';
+import { handle, handleForUser, type Handler } from '#libs/http/handler';
+import { listFirings } from '#libs/reminders/history';
+import type { Context, StartService } from '#libs/service/service';
+import { seedWorkflow } from '#libs/workflows/workflows';
+import { skipOccurrence, snoozeTask } from './task-controls.js';
+import { getTask, listTasks, remindersOfTasks, type TaskName, taskViewOf } from './task-lookup.js';
+import { deleteTask, patchTask, putTask } from './task-saving.js';
+import { taskWorkflow } from './task-workflow.js';
+
+function taskHandlers({ db, clock }: Context): Handler[] {
+  const get = async (name: TaskName) => taskViewOf(db, await getTask(db, name), clock.now());
+
+  const skip = (name: TaskName, occursAt: Date | undefined, traceId: string) =>
+    db.transaction(async (tx) => {
+      const task = await getTask(tx, name, true);
+      const skipped = await skipOccurrence(tx, task, occursAt, clock, traceId);
+      return { ...(await taskViewOf(tx, task, clock.now())), skipped: skipped.toISOString() };
+    });
+
+  const snooze = (name: TaskName, request: z.output<typeof taskRoutes.snoozeTask.body>) =>
+    db.transaction(async (tx) => {
+      const task = await getTask(tx, name, true);
+      await snoozeTask(tx, task, durationMs(request.for), request.reminderId, clock);
+      return taskViewOf(tx, task, clock.now());
+    });
+
+  async function firings(name: TaskName, filter: z.output<typeof firingFilter>) {
+    const rows = await remindersOfTasks(db, [(await getTask(db, name)).id]);
+    const ids = rows.map(({ id }) => id);
+    return listFirings(db, ids, filter);
+  }
+
+  const any = ({ id }: { id: string }): TaskName => ({ key: id });
+  const own = (owner: string, { taskId }: { taskId: string }): TaskName => ({ key: taskId, owner });
+  const forBackends = [
+    handle(taskRoutes.listTasks, ({ query }) => listTasks(db, query, clock.now())),
+    handle(taskRoutes.createTask, ({ body }) => putTask(db, { key: randomUUID() }, body, clock)),
+    handle(taskRoutes.putTask, ({ params, body }) => putTask(db, any(params), body, clock)),
+    handle(taskRoutes.patchTask, ({ params, body }) => patchTask(db, any(params), body, clock)),
+    handle(taskRoutes.getTask, ({ params }) => get(any(params))),
+    handle(taskRoutes.deleteTask, ({ params }) => deleteTask(db, any(params))),
+    handle(taskRoutes.skipTask, ({ params, body, traceId }) => skip(any(params), body.occursAt, traceId)),
+    handle(taskRoutes.snoozeTask, ({ params, body }) => snooze(any(params), body)),
+    handle(taskRoutes.listTaskFirings, ({ params, query }) => firings(any(params), query)),
+  ];
+  const routes = userTaskRoutes;
+  const forUsers = [
+    handleForUser(routes.listUserTasks, (userId, { query }) => listTasks(db, { ...query, userId }, clock.now())),
+    handleForUser(routes.createUserTask, (userId, { body }) =>
+      putTask(db, { key: randomUUID() }, { ...body, userId }, clock),
+    ),
+    handleForUser(routes.putUserTask, (userId, { params, body }) =>
+      putTask(db, own(userId, params), { ...body, userId }, clock),
+    ),
+    handleForUser(routes.patchUserTask, (userId, { params, body }) => patchTask(db, own(userId, params), body, clock)),
+    handleForUser(routes.getUserTask, (userId, { params }) => get(own(userId, params))),
+    handleForUser(routes.deleteUserTask, (userId, { params }) => deleteTask(db, own(userId, params))),
+    handleForUser(routes.skipUserTask, (userId, { params, body, traceId }) =>
+      skip(own(userId, params), body.occursAt, traceId),
+    ),
+    handleForUser(routes.snoozeUserTask, (userId, { params, body }) => snooze(own(userId, params), body)),
+    handleForUser(routes.listUserTaskFirings, (userId, { params, query }) => firings(own(userId, params), query)),
+  ];
+  return [...forBackends, ...forUsers.flat()];
+}
+
+export const startTasks: StartService = async (context) => {
+  await seedWorkflow(context.db, TASK_REMINDER_TYPE, taskWorkflow);
+  return { handlers: taskHandlers(context) };
+};

@@ -1,0 +1,159 @@
+import { eq, sql } from 'drizzle-orm';
+import { durationMs } from '#libs/contracts/durations';
+import { invalidField, Problem } from '#libs/contracts/problem';
+import {
+  type SavedTask,
+  TASK_REMINDER_TYPE,
+  type TaskInput,
+  type TaskReminder,
+  type TaskReminderInput,
+} from '#libs/contracts/tasks';
+import type { Clock } from '#libs/db/clock';
+import { type Db, lockUntilCommit } from '#libs/db/database';
+import { tasks } from '#libs/db/schema/reminders';
+import { cancelUnsent, removeReminders } from '#libs/reminders/stopping';
+import { readTimers, SHARED } from '#libs/reminders/timers';
+import { canonicalJson, only } from '#libs/runtime/collections';
+import { ensureUsers } from '#libs/users/users';
+import type { Draft } from '../drafts.js';
+import { saveReminders } from '../saving.js';
+import { getTask, remindersOfTasks, type Task, type TaskName, taskViewOf } from './task-lookup.js';
+
+/**
+ * A reminder sent without an id is the old one with the same rule, or else the next old one left over.
+ * So reordering or resending a list repeats nothing.
+ */
+function withIds(given: TaskReminderInput[], old: TaskReminder[]): TaskReminder[] {
+  const ruleOf = ({ schedule, before }: TaskReminderInput) => before ?? canonicalJson(schedule);
+  const named = new Set(given.map(({ id }) => id));
+  const spare = old.filter(({ id }) => !named.has(id)).map((reminder) => ({ id: reminder.id, rule: ruleOf(reminder) }));
+  const ids = given.map((reminder) => {
+    if (reminder.id !== undefined) return reminder.id;
+    const rule = ruleOf(reminder);
+    const index = spare.findIndex((candidate) => candidate.rule === rule);
+    return index < 0 ? undefined : spare.splice(index, 1)[0]?.id;
+  });
+  const taken = new Set([...named, ...old.map(({ id }) => id)]);
+  let number = 0;
+  const newId = () => {
+    while (taken.has(String(++number)));
+    return String(number);
+  };
+  return given.map((reminder, index) => ({ ...reminder, id: ids[index] ?? spare.shift()?.id ?? newId() }));
+}
+
+/** Nothing, for a `before` whose task has lost its due date. */
+function draftOf(task: Task, reminder: TaskReminder, index: number): Draft | undefined {
+  const { key, userId, title, description, priority, dueAt, data } = task;
+  const { id, enabled, before, catchUp } = reminder;
+  const at = before !== undefined && dueAt ? new Date(dueAt.getTime() - durationMs(before)) : undefined;
+  const schedule = at ? { at: at.toISOString() } : reminder.schedule;
+  if (!schedule) return undefined;
+  return {
+    key: id,
+    task: {
+      id: task.id,
+      key,
+      paused: !enabled || task.status !== 'open',
+      path: ['reminders', index, at ? 'before' : 'schedule'],
+    },
+    definition: {
+      type: TASK_REMINDER_TYPE,
+      recipients: [userId],
+      subject: { type: 'task', id: key, title },
+      data: { taskId: key, title, description, priority, dueAt: dueAt?.toISOString() ?? null, before, fields: data },
+      schedule,
+      catchUp,
+    },
+  };
+}
+
+/** Brings the task's reminders into line with it, and gives the warnings. */
+async function syncReminders(tx: Db, task: Task, old: Task | undefined, clock: Clock): Promise<string[]> {
+  const rows = old ? await remindersOfTasks(tx, [task.id]) : [];
+  const timers = old?.userId === task.userId ? await readTimers(tx, rows.map(({ id }) => id)) : [];
+  const zone = timers.map(({ zone, newZone }) => newZone ?? zone).find(Boolean) ?? null;
+  const formerZones = new Map([[SHARED, zone]]);
+  const drafts = task.reminders.flatMap((reminder, index) => {
+    const draft = draftOf(task, reminder, index);
+    return draft ? { ...draft, formerZones } : [];
+  });
+
+  const warnings: string[] = [];
+  const stopped: number[] = [];
+  for (const result of await saveReminders(tx, drafts, clock)) {
+    if (result instanceof Problem) throw result;
+    const { id, key, paused } = result.reminder;
+    warnings.push(...result.warnings.map((warning) => `Reminder ${JSON.stringify(key)}: ${warning}`));
+    if (old && (paused || old.userId !== task.userId)) stopped.push(id);
+  }
+  await cancelUnsent(tx, stopped);
+  const kept = new Set(drafts.map(({ key }) => key));
+  await removeReminders(
+    tx,
+    rows.filter(({ key }) => !kept.has(key)).map(({ id }) => id),
+  );
+  if (drafts.length < task.reminders.length)
+    warnings.push('The task has no dueAt, so its reminders with `before` wait until it has one.');
+  return warnings;
+}
+
+async function write(tx: Db, key: string, input: TaskInput, old: Task | undefined, clock: Clock): Promise<SavedTask> {
+  const { userId, title, priority = 'normal', status = 'open' } = input;
+  const fields = {
+    ...{ userId, title, priority, status },
+    description: input.description ?? null,
+    dueAt: input.dueAt ?? null,
+    data: input.data ?? null,
+    reminders: withIds(input.reminders ?? [], old?.reminders ?? []),
+    completedAt: status === 'done' ? (old?.completedAt ?? sql`now()`) : null,
+    updatedAt: sql`now()`,
+  };
+  await ensureUsers(tx, [userId]);
+  const task = only(
+    await (old
+      ? tx.orm.update(tasks).set(fields).where(eq(tasks.id, old.id)).returning()
+      : tx.orm
+          .insert(tasks)
+          .values({ key, ...fields })
+          .returning()),
+  );
+  const warnings = await syncReminders(tx, task, old, clock);
+  return { ...(await taskViewOf(tx, task, clock.now())), warnings };
+}
+
+function requireDueDate({ dueAt, reminders }: Partial<TaskInput>): void {
+  const index = reminders?.findIndex(({ before }) => before !== undefined) ?? -1;
+  if (index >= 0 && !dueAt) throw invalidField(`reminders.${index}.before`, 'needs the task to have a dueAt');
+}
+
+export function putTask(db: Db, name: TaskName, input: TaskInput, clock: Clock): Promise<SavedTask> {
+  requireDueDate(input);
+  return db.transaction(async (tx) => {
+    // There may be no row to lock yet.
+    await lockUntilCommit(tx, `task ${name.key}`);
+    const exists = (await tx.orm.select({ id: tasks.id }).from(tasks).where(eq(tasks.key, name.key)).for('update')).length > 0;
+    return write(tx, name.key, input, exists ? await getTask(tx, name) : undefined, clock);
+  });
+}
+
+export function patchTask(db: Db, name: TaskName, patch: Partial<TaskInput>, clock: Clock): Promise<SavedTask> {
+  return db.transaction(async (tx) => {
+    const old = await getTask(tx, name, true);
+    const input = { ...old, ...patch };
+    requireDueDate({ dueAt: input.dueAt, reminders: patch.reminders });
+    return write(tx, name.key, input, old, clock);
+  });
+}
+
+export function deleteTask(db: Db, name: TaskName): Promise<void> {
+  return db.transaction(async (tx) => {
+    const { id } = await getTask(tx, name, true);
+    const rows = await remindersOfTasks(tx, [id]);
+    await removeReminders(
+      tx,
+      rows.map((row) => row.id),
+    );
+    await tx.orm.delete(tasks).where(eq(tasks.id, id));
+  });
+}
