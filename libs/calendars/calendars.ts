@@ -39,16 +39,21 @@ export function layersOf({ key, weekend, days, imported, sourceUrls }: CalendarC
     ...bundled.knownYears,
     ...Object.keys(imported.years).map(Number),
     ...yearsCoveredBy(imported.days),
-    ...yearsCoveredBy(ownDaysAreExtra ? days.filter(({ date }) => key === CHINA && date.endsWith('-10-01')) : days),
+    ...yearsCoveredBy(
+      ownDaysAreExtra ? days.filter(({ date }) => key === CHINA && date.endsWith('-10-01')) : days,
+    ),
   ]).sort();
   return {
     weekend,
-    days: [...new Map(layered.map((day) => [day.date, day])).values()].sort((a, b) => (a.date < b.date ? -1 : 1)),
+    days: [...new Map(layered.map((day) => [day.date, day])).values()].sort((a, b) =>
+      a.date < b.date ? -1 : 1,
+    ),
     knownYears: years.length > 0 || sourceUrls.length > 0 ? years : undefined,
   };
 }
 
-export const versionOf = (content: CalendarContent) => hash('sha256', JSON.stringify(layersOf(content)), 'base64url');
+export const versionOf = (content: CalendarContent) =>
+  hash('sha256', JSON.stringify(layersOf(content)), 'base64url');
 
 export async function findCalendar(db: Db, key: string): Promise<StoredCalendar | undefined> {
   const [stored] = await db.orm.select().from(calendars).where(eq(calendars.key, key));
@@ -62,7 +67,11 @@ const built = new LRUCache<string, WorkdayCalendar>({ max: 200 });
  * The calendars as they are now; a key that names none is left out.
  * @param hold Keeps them from changing until the transaction ends, so that a change cannot overlook its timers.
  */
-export async function loadCalendars(db: Db, keys: (string | undefined)[], hold = false): Promise<CalendarsByKey> {
+export async function loadCalendars(
+  db: Db,
+  keys: (string | undefined)[],
+  hold = false,
+): Promise<CalendarsByKey> {
   const wanted = distinct(keys).filter((key) => key !== undefined);
   const loaded = new Map<string, WorkdayCalendar>();
   if (wanted.length === 0) return loaded;
@@ -80,4 +89,3 @@ export async function loadCalendars(db: Db, keys: (string | undefined)[], hold =
   }
   return loaded;
 }
-

@@ -4,7 +4,9 @@ import { defineRoute } from './route.js';
 
 export const auditQuery = z.strictObject({
   asOf: instant.optional().describe('A past moment. Now, by default.'),
-  window: durationBetween('1s', '366d').default('24h').describe('How far before `asOf` firings are examined.'),
+  window: durationBetween('1s', '366d')
+    .default('24h')
+    .describe('How far before `asOf` firings are examined.'),
   grace: durationBetween('0s', '1d').default('1m').describe('How late work may be before it counts.'),
 });
 export type AuditQuery = z.output<typeof auditQuery>;

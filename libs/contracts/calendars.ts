@@ -77,7 +77,12 @@ export const calendarImportQuery = z.strictObject({
 });
 export type CalendarImportOptions = z.output<typeof calendarImportQuery>;
 
-const one = { service: 'scheduler', access: ['admin'], path: '/v1/calendars/{key}', params: keyParams } as const;
+const one = {
+  service: 'scheduler',
+  access: ['admin'],
+  path: '/v1/calendars/{key}',
+  params: keyParams,
+} as const;
 const lookUp = { ...one, access: ['publish', 'operate'], method: 'GET' } as const;
 
 export const calendarRoutes = {

@@ -106,7 +106,12 @@ const list = {
   summary: 'List tasks by due date, those without one last',
   response: pageOf(taskView),
 } as const;
-const create = { method: 'POST', summary: 'Create a task under a new id', response: savedTask, status: 201 } as const;
+const create = {
+  method: 'POST',
+  summary: 'Create a task under a new id',
+  response: savedTask,
+  status: 201,
+} as const;
 const put = { method: 'PUT', summary: 'Create or replace a task', response: savedTask } as const;
 const patch = { method: 'PATCH', summary: 'Change the fields named', response: savedTask } as const;
 const get = { method: 'GET', summary: 'Get a task', response: taskView } as const;

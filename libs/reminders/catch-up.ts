@@ -30,7 +30,7 @@ const entryOf = ({ at, occursAt, lead }: Firing, outcome: FiringOutcome, count =
 
 function countFirings(timetable: Timetable, after: Cursor, through: Date): number {
   let count = 0;
-  for (let cursor: Cursor | undefined = after; cursor && count < MAX_COUNTED_UNFIRED; ) {
+  for (let cursor: Cursor | undefined = after; cursor && count < MAX_COUNTED_UNFIRED;) {
     const page = timetable.between(cursor, through, COUNTING_PAGE);
     count += page.length;
     cursor = page.length === COUNTING_PAGE ? page.at(-1) : undefined;
@@ -90,5 +90,8 @@ export function takeDue(timer: Timer, timetable: Timetable, catchUp: string, now
     moved.lastAt = last.at.getTime();
     moved.lastOccursAt = last.occursAt.getTime();
   }
-  return { entries, timer: aimedAt(moved, fireAt === null ? undefined : firstAfter(moved, timetable, now), now) };
+  return {
+    entries,
+    timer: aimedAt(moved, fireAt === null ? undefined : firstAfter(moved, timetable, now), now),
+  };
 }

@@ -14,7 +14,10 @@ export const recipientNamed = ({ recipients }: ReminderInput, userId: string) =>
   recipients?.find((recipient) => idOf(recipient) === userId);
 
 export const usersNamedIn = ({ recipients, overrides }: ReminderInput): string[] =>
-  distinct([...(recipients ?? []).flatMap((recipient) => idOf(recipient) ?? []), ...Object.keys(overrides ?? {})]);
+  distinct([
+    ...(recipients ?? []).flatMap((recipient) => idOf(recipient) ?? []),
+    ...Object.keys(overrides ?? {}),
+  ]);
 
 export const overridesWithout = ({ overrides }: ReminderInput, userId: string) =>
   overrides && Object.fromEntries(Object.entries(overrides).filter(([id]) => id !== userId));

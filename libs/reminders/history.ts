@@ -83,7 +83,12 @@ export async function listFirings(
     where f.reminder_id = ${owner} ${outcome ? sql`and f.outcome = ${outcome}` : sql``}
       ${after ? sql`and (f.planned_at, f.occurs_at, f.user_id, f.reminder_id) < (${at(after[0])}, ${at(after[1])}, ${after[2]}, ${after[3]})` : sql``}
     order by f.planned_at desc, f.occurs_at desc, f.user_id desc, f.reminder_id desc limit ${limit + 1}`);
-  return toPage(rows, limit, (row) => [row.plannedAt, row.occursAt, row.userId, row.reminderId], firingViewOf);
+  return toPage(
+    rows,
+    limit,
+    (row) => [row.plannedAt, row.occursAt, row.userId, row.reminderId],
+    firingViewOf,
+  );
 }
 
 /** Deletes up to `limit` entries recorded before the time, oldest first, and gives their number. */

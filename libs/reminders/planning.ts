@@ -13,8 +13,10 @@ const LEAST_CATCH_UP_MS = 1000;
 
 export type Series = Pick<Timer, 'reminderId' | 'userId' | 'schedule' | 'zone' | 'zoneUserId' | 'weight'>;
 
-export const catchUpOf = ({ catchUp }: Pick<ReminderInput, 'catchUp'>, { schedule }: Pick<Timer, 'schedule'>) =>
-  catchUp ?? (schedule.at === undefined ? '1h' : '24h');
+export const catchUpOf = (
+  { catchUp }: Pick<ReminderInput, 'catchUp'>,
+  { schedule }: Pick<Timer, 'schedule'>,
+) => catchUp ?? (schedule.at === undefined ? '1h' : '24h');
 
 export const isTooLate = (plannedAt: number, catchUp: string, now: number) =>
   now - plannedAt > Math.max(LEAST_CATCH_UP_MS, durationMs(catchUp));
@@ -106,7 +108,13 @@ export function tickedOff(old: Timer, timetable: Timetable, through: number, now
 }
 
 /** The timer of a series that is being saved. `old` is the one that served the same people until now. */
-export function saved(series: Series, timetable: Timetable, isPaused: boolean, old: Timer | undefined, now: number) {
+export function saved(
+  series: Series,
+  timetable: Timetable,
+  isPaused: boolean,
+  old: Timer | undefined,
+  now: number,
+) {
   if (old && canonicalJson(old.schedule) === canonicalJson(series.schedule)) {
     const rezoned = series.zone !== old.zone && series.zone !== null;
     const same = { ...old, ...series, zone: old.zone, newZone: rezoned ? series.zone : null };

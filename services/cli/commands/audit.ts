@@ -24,7 +24,8 @@ function describe(report: AuditReport): string {
 
 async function audit({ asOf, window, grace, json, ...server }: AuditOptions): Promise<void> {
   const query = new URLSearchParams();
-  for (const [name, value] of Object.entries({ asOf, window, grace })) if (value !== undefined) query.set(name, value);
+  for (const [name, value] of Object.entries({ asOf, window, grace }))
+    if (value !== undefined) query.set(name, value);
   const report = await new Server(server).call<AuditReport>('GET', `/v1/audit?${query.toString()}`);
   console.log(json ? JSON.stringify(report, null, 2) : describe(report));
   if (!report.ok) process.exitCode = 1;

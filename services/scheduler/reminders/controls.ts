@@ -25,7 +25,12 @@ export async function holdTimers(tx: Db, reminderIds: number[], clock: Clock): P
   });
 }
 
-export async function setPaused(tx: Db, reminder: Reminder, isPaused: boolean, clock: Clock): Promise<Timer[]> {
+export async function setPaused(
+  tx: Db,
+  reminder: Reminder,
+  isPaused: boolean,
+  clock: Clock,
+): Promise<Timer[]> {
   const held = await holdTimers(tx, [reminder.id], clock);
   const timers = held.map(({ timer, timetable }) =>
     isPaused ? paused(timer) : resumed(timer, timetable, clock.now()),
@@ -39,13 +44,22 @@ export async function setPaused(tx: Db, reminder: Reminder, isPaused: boolean, c
 }
 
 /** A second snooze replaces the first. */
-export async function snooze(tx: Db, reminder: Reminder, ms: number, userId: string | undefined, clock: Clock) {
-  if (reminder.paused) throw new Problem(409, 'paused', 'A paused reminder cannot be snoozed. Resume it first.');
+export async function snooze(
+  tx: Db,
+  reminder: Reminder,
+  ms: number,
+  userId: string | undefined,
+  clock: Clock,
+) {
+  if (reminder.paused)
+    throw new Problem(409, 'paused', 'A paused reminder cannot be snoozed. Resume it first.');
   const held = await holdTimers(tx, [reminder.id], clock);
   if (userId !== undefined && !held.some(({ timer }) => timer.userId === userId))
     throw invalidField('userId', 'has no override in this reminder; an empty one will do');
   const until = clock.now() + ms;
-  const timers = held.map(({ timer }) => ((userId ?? timer.userId) === timer.userId ? snoozed(timer, until) : timer));
+  const timers = held.map(({ timer }) =>
+    (userId ?? timer.userId) === timer.userId ? snoozed(timer, until) : timer,
+  );
   await updateTimers(tx, timers);
   return timers;
 }

@@ -40,7 +40,12 @@ function needsZone({ timezone, at, until, except, onDayOff, timeBeforeDayOff }: 
   return !isInstant || (until ?? except ?? onDayOff ?? timeBeforeDayOff) !== undefined;
 }
 
-function outline(userId: string, schedule: Schedule, sole: Recipient | undefined, path: PropertyKey[]): Outline {
+function outline(
+  userId: string,
+  schedule: Schedule,
+  sole: Recipient | undefined,
+  path: PropertyKey[],
+): Outline {
   const person = needsZone(schedule) ? (typeof sole === 'string' ? { id: sole } : sole) : undefined;
   const zone = (person && 'timezone' in person && person.timezone) || null;
   return { userId, schedule, zone, zoneUserId: zone ? null : (person?.id ?? null), path };

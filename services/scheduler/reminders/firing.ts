@@ -66,7 +66,8 @@ async function loadSources(tx: Db, timers: Timer[]): Promise<Map<number, Source>
 /** Someone with a time of their own hears it only while they are in the reminder's audience. */
 async function skipOutsiders(tx: Db, firings: Due[], now: number): Promise<void> {
   const personal = firings.filter(
-    ({ timer, source, entry }) => source.definition.audience && timer.userId !== SHARED && entry.outcome === 'fired',
+    ({ timer, source, entry }) =>
+      source.definition.audience && timer.userId !== SHARED && entry.outcome === 'fired',
   );
   for (const [{ audience }, group] of groupBy(personal, ({ source }) => source.definition)) {
     if (!audience) continue;
@@ -100,7 +101,11 @@ function eventOf(due: Due, traceId: string): NewEvent {
     source: REMINDER_SOURCE,
     // The audit looks for repeats among the events themselves, and knows them by this.
     fingerprint: `${due.source.id} ${identityOf(due)}`,
-    payload: { subject: definition.subject ?? undefined, data: definition.data ?? undefined, variables: { reminder } },
+    payload: {
+      subject: definition.subject ?? undefined,
+      data: definition.data ?? undefined,
+      variables: { reminder },
+    },
     ...reachOf(definition, due.timer.userId),
   };
 }
@@ -119,7 +124,10 @@ export async function fireClaimed(tx: Db, claimed: Timer[], { writer, log, trace
     if (!source) throw new Error('A timer has no reminder.');
     const timetable = timetableOf(stored, calendars);
     if (timetable instanceof Problem) {
-      log.error({ reminder: source.name, cause: timetable.message }, 'Ended a reminder that can no longer fire');
+      log.error(
+        { reminder: source.name, cause: timetable.message },
+        'Ended a reminder that can no longer fire',
+      );
       moved.push(aimedAt({ ...stored, snoozedUntil: null }, undefined, now));
       continue;
     }

@@ -48,7 +48,10 @@ async function listReminders(db: Db, filter: z.output<typeof reminderFilter>, no
       and(
         standalone,
         given(rowCursor(cursor), (id) => lt(reminders.id, id)),
-        given(recipient, (userId) => sql`id in (select reminder_id from reminder_users where user_id = ${userId})`),
+        given(
+          recipient,
+          (userId) => sql`id in (select reminder_id from reminder_users where user_id = ${userId})`,
+        ),
         given(type, (type) => sql`definition ->> 'type' = ${type}`),
         given(paused, (paused) => eq(reminders.paused, paused)),
       ),
@@ -102,7 +105,9 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
     changing(key, async (tx, { id, definition }) => {
       requireReach(caller, definition);
       if (!override && !Object.hasOwn(definition.overrides ?? {}, userId)) throw notFound('override', userId);
-      const overrides = override ? { ...definition.overrides, [userId]: override } : overridesWithout(definition, userId);
+      const overrides = override
+        ? { ...definition.overrides, [userId]: override }
+        : overridesWithout(definition, userId);
       const timers = await readTimers(tx, [id]);
       return saveOne(tx, {
         key,
@@ -114,7 +119,9 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
   return [
     handleBatch(reminderRoutes.putReminders, async (entries, { caller }) => {
       const refusals = entries.map((entry) => refusalOf(caller, entry));
-      const allowed = entries.flatMap(({ id, ...definition }, index) => (refusals[index] ? [] : { key: id, definition }));
+      const allowed = entries.flatMap(({ id, ...definition }, index) =>
+        refusals[index] ? [] : { key: id, definition },
+      );
       const results = await save(db, allowed);
       return refusals.flatMap((refusal) => refusal ?? results.splice(0, 1));
     }),

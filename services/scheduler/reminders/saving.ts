@@ -51,13 +51,21 @@ async function storeDefinitions(tx: Db, drafts: Draft[]) {
 async function storeUsers(tx: Db, reminders: Reminder[], replacedIds: number[]): Promise<void> {
   if (replacedIds.length > 0)
     await tx.query(sql`delete from reminder_users where reminder_id = any(${bigints(replacedIds)})`);
-  const pairs = reminders.flatMap(({ id, definition }) => usersNamedIn(definition).map((userId) => ({ id, userId })));
+  const pairs = reminders.flatMap(({ id, definition }) =>
+    usersNamedIn(definition).map((userId) => ({ id, userId })),
+  );
   await tx.query(sql`
     insert into reminder_users (reminder_id, user_id)
     select * from unnest(${bigints(pairs.map(({ id }) => id))}, ${texts(pairs.map(({ userId }) => userId))})`);
 }
 
-function warningsOn(reminder: Reminder, timer: Timer, old: Timer | undefined, timetable: Timetable, now: number) {
+function warningsOn(
+  reminder: Reminder,
+  timer: Timer,
+  old: Timer | undefined,
+  timetable: Timetable,
+  now: number,
+) {
   const { fireAt, skippedThrough } = timer;
   const coming = timetable.usesCalendar ? timetable.between(new Date(now), END_OF_TIME, FIRINGS_CHECKED) : [];
   const warnings = timetable.warningsOn(coming, new Date(now));
@@ -72,7 +80,9 @@ function warningsOn(reminder: Reminder, timer: Timer, old: Timer | undefined, ti
     warnings.push(`${new Date(fireAt).toISOString()} is in the past, ${result}.`);
   }
   if (skippedThrough !== null && skippedThrough !== old?.skippedThrough)
-    warnings.push("That day's occurrence has fired or been ticked off, so the new time applies from the next.");
+    warnings.push(
+      "That day's occurrence has fired or been ticked off, so the new time applies from the next.",
+    );
   return warnings;
 }
 
@@ -98,7 +108,8 @@ async function store(tx: Db, accepted: Accepted[], clock: Clock): Promise<Map<st
     const warnings: string[] = [];
     const timers = series.map(({ timetable, ...fields }) => {
       // Someone who gets an override carries on from the shared timer, and a sole recipient goes back likewise.
-      const old = olds.get(fields.userId) ?? olds.get(fields.userId === SHARED ? ([...olds.keys()][0] ?? '') : SHARED);
+      const old =
+        olds.get(fields.userId) ?? olds.get(fields.userId === SHARED ? ([...olds.keys()][0] ?? '') : SHARED);
       const timer = saved({ ...fields, reminderId: row.id, weight }, timetable, row.paused, old, now);
       warnings.push(...warningsOn(reminder, timer, old, timetable, now));
       return timer;
@@ -128,7 +139,8 @@ export async function saveReminders(db: Db, drafts: Draft[], clock: Clock): Prom
     const compiled = await compileDrafts(tx, drafts, true);
     const accepted = new Map<string, Accepted>();
     for (const { draft, series } of compiled)
-      if (!(series instanceof Problem)) accepted.set(identityOf(draft.task?.id, draft.key), { draft, series });
+      if (!(series instanceof Problem))
+        accepted.set(identityOf(draft.task?.id, draft.key), { draft, series });
     const results = accepted.size > 0 ? await store(tx, [...accepted.values()], clock) : undefined;
     return compiled.map(({ draft, series }) => {
       const result = series instanceof Problem ? series : results?.get(identityOf(draft.task?.id, draft.key));

@@ -22,7 +22,10 @@ export function reminderTimerSource(context: Context, watch: SchedulerWatch): Ti
   const writer = new EventWriter(vault);
 
   async function setAside({ reminderId, userId, dueAt }: Timer, err: unknown): Promise<void> {
-    log.error({ err, reminderRow: reminderId }, 'A reminder failed to fire, and will be tried again in a minute');
+    log.error(
+      { err, reminderRow: reminderId },
+      'A reminder failed to fire, and will be tried again in a minute',
+    );
     await db.transaction(async (tx) => {
       const timers = await lockTimers(tx, [reminderId]);
       const untouched = timers.filter((timer) => timer.userId === userId && timer.dueAt === dueAt);
@@ -35,7 +38,7 @@ export function reminderTimerSource(context: Context, watch: SchedulerWatch): Ti
 
   /** A batch that fails is halved until the timer at fault is alone, so that it holds up no other. */
   async function drain(through: Db, stopping: AbortSignal, onBurst?: () => void): Promise<void> {
-    for (let size = BATCH_SIZE; !stopping.aborted; ) {
+    for (let size = BATCH_SIZE; !stopping.aborted;) {
       const traceId = newTraceId();
       let claimed: Timer[] = [];
       try {

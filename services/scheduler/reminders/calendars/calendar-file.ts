@@ -30,14 +30,18 @@ export class DayCollector {
   add(place: string, { date, isOffDay, name }: CalendarDayInput, length = 1): void {
     if (length < 1) return this.refuse(place, 'ends before it starts');
     if (length > MAX_SPAN_DAYS) return this.refuse(place, `lasts more than ${MAX_SPAN_DAYS} days`);
-    if ((this.added += length) > MAX_CALENDAR_DAYS) throw tooLarge('body', `has more than ${MAX_CALENDAR_DAYS} days`);
+    if ((this.added += length) > MAX_CALENDAR_DAYS)
+      throw tooLarge('body', `has more than ${MAX_CALENDAR_DAYS} days`);
     const label = name?.trim().slice(0, MAX_NAME_LENGTH).toWellFormed() || null;
     for (let offset = 0; offset < length; offset++) {
       const day = { date: dateOf(parseDay(date) + offset), isOffDay, name: label };
       const earlier = this.days.get(day.date);
       if (!earlier) this.days.set(day.date, { day, place });
       else if (earlier.day.isOffDay !== isOffDay)
-        this.refuse(place, `makes ${day.date} ${isOffDay ? 'a day off' : 'a workday'}, but ${earlier.place} says otherwise`);
+        this.refuse(
+          place,
+          `makes ${day.date} ${isOffDay ? 'a day off' : 'a workday'}, but ${earlier.place} says otherwise`,
+        );
     }
   }
 

@@ -1,5 +1,11 @@
 import { asc, gt } from 'drizzle-orm';
-import { findCalendar, layersOf, loadCalendars, type StoredCalendar, yearOf } from '#libs/calendars/calendars';
+import {
+  findCalendar,
+  layersOf,
+  loadCalendars,
+  type StoredCalendar,
+  yearOf,
+} from '#libs/calendars/calendars';
 import { calendarRoutes, MAX_CALENDAR_BYTES } from '#libs/contracts/calendars';
 import { Problem } from '#libs/contracts/problem';
 import { given, textCursor, toPage } from '#libs/db/paging';
@@ -41,13 +47,23 @@ export function calendarHandlers(context: Context): Handler[] {
       await moveTimersOnce(db, clock, params.key);
     }),
     handle(calendarRoutes.importCalendar, async ({ params, query, request, response }) => {
-      const file = await readCalendarFile(await readBytes(request, response, MAX_CALENDAR_BYTES), query, clock.now());
+      const file = await readCalendarFile(
+        await readBytes(request, response, MAX_CALENDAR_BYTES),
+        query,
+        clock.now(),
+      );
       const stored = await createOrChange(db, params.key, (old) => withUpload(old, file, query.replace));
-      return { ...(await changed(stored)), format: file.format, imported: file.days.length, warnings: file.warnings };
+      return {
+        ...(await changed(stored)),
+        format: file.format,
+        imported: file.days.length,
+        warnings: file.warnings,
+      };
     }),
     handle(calendarRoutes.refreshCalendar, async ({ params }) => {
       const stored = await get(params.key);
-      if (stored.sourceUrls.length === 0) throw new Problem(409, 'no_sources', 'The calendar has no sourceUrls.');
+      if (stored.sourceUrls.length === 0)
+        throw new Problem(409, 'no_sources', 'The calendar has no sourceUrls.');
       return changed(await refreshCalendar(context, stored));
     }),
     handle(calendarRoutes.listCalendarDays, async ({ params, query: { limit, cursor, year } }) => {

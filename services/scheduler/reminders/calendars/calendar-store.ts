@@ -1,5 +1,11 @@
 import { eq, sql } from 'drizzle-orm';
-import { type CalendarContent, CHINA, layersOf, type StoredCalendar, versionOf } from '#libs/calendars/calendars';
+import {
+  type CalendarContent,
+  CHINA,
+  layersOf,
+  type StoredCalendar,
+  versionOf,
+} from '#libs/calendars/calendars';
 import { type CalendarInput, type CalendarView, MAX_CALENDAR_DAYS } from '#libs/contracts/calendars';
 import { notFound, Problem, tooLarge } from '#libs/contracts/problem';
 import type { Db } from '#libs/db/database';
@@ -47,7 +53,10 @@ export function changeCalendar(db: Db, key: string, changeOf: (stored: StoredCal
     if (layersOf(changed).days.length > MAX_CALENDAR_DAYS)
       throw tooLarge('days', `a calendar holds at most ${MAX_CALENDAR_DAYS}`);
     const version = versionOf(changed);
-    const moving = version !== stored.version && { movedThrough: [0, ''] as [number, string], updatedAt: sql`now()` };
+    const moving = version !== stored.version && {
+      movedThrough: [0, ''] as [number, string],
+      updatedAt: sql`now()`,
+    };
     tx.announce(CALENDARS_TOPIC);
     return only(
       await tx.orm
@@ -94,14 +103,20 @@ export function withUpload(stored: StoredCalendar, { year, days }: CalendarFile,
 
 export async function deleteCalendar(db: Db, key: string): Promise<void> {
   if (key === CHINA) {
-    await changeCalendar(db, key, () => ({ ...blank(), refreshEvery: null, refreshAt: null, lastRefresh: null }));
+    await changeCalendar(db, key, () => ({
+      ...blank(),
+      refreshEvery: null,
+      refreshAt: null,
+      lastRefresh: null,
+    }));
     return;
   }
   await db.transaction(async (tx) => {
     await lockCalendar(tx, key);
     const [user] = await tx.query<{ name: string }>(sql`
       select name from reminders where id = (select min(reminder_id) from reminder_timers where calendar = ${key})`);
-    if (user) throw new Problem(409, 'in_use', `The reminder ${JSON.stringify(user.name)} names this calendar.`);
+    if (user)
+      throw new Problem(409, 'in_use', `The reminder ${JSON.stringify(user.name)} names this calendar.`);
     await tx.orm.delete(calendars).where(eq(calendars.key, key));
   });
 }

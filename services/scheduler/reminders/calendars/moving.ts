@@ -20,7 +20,9 @@ export async function moveTimersOnce(db: Db, clock: Clock, onlyKey?: string): Pr
     where moved_through is not null ${onlyKey === undefined ? sql`` : sql`and key = ${onlyKey}`} order by updated_at limit 1`;
   if ((await db.query(pending)).length === 0) return false;
   return db.transaction(async (tx) => {
-    const [calendar] = await tx.query<{ key: string; after: [number, string] }>(sql`${pending} for no key update`);
+    const [calendar] = await tx.query<{ key: string; after: [number, string] }>(
+      sql`${pending} for no key update`,
+    );
     if (!calendar) return false;
     const { key, after } = calendar;
     const timers = await tx.query<Timer>(sql`

@@ -19,20 +19,26 @@ function readYearFile(text: string): CalendarFile {
   const collector = new DayCollector();
   days.forEach((day, index) => {
     // The New Year holiday can start in the December before.
-    if (yearOf(day.date) === year || day.date.startsWith(`${year - 1}-12`)) collector.add(`days.${index}`, day);
+    if (yearOf(day.date) === year || day.date.startsWith(`${year - 1}-12`))
+      collector.add(`days.${index}`, day);
     else collector.refuse(`days.${index}.date`, `is not in ${year}`);
   });
   return { format: 'holiday-cn', year, days: collector.finish(), warnings: [] };
 }
 
-async function readByContent(bytes: Buffer, options: CalendarImportOptions, now: number): Promise<CalendarFile> {
+async function readByContent(
+  bytes: Buffer,
+  options: CalendarImportOptions,
+  now: number,
+): Promise<CalendarFile> {
   const decoder = new UploadDecoder(options.encoding);
   const text = (decoder.write(bytes) + decoder.end().text).trim();
   if (text === '') return { format: 'csv', days: [], warnings: [] };
   if (/^[{[]/.test(text)) return readYearFile(text);
   if (text.startsWith('<')) throw invalidField('body', 'is a web page or XML, not a calendar');
   if (!/^BEGIN:VCALENDAR/i.test(text)) return readCsvDays(bytes, options);
-  if (/[\0\ufffd]/.test(text)) throw invalidField('body', 'is not valid text; save it as UTF-8, or set encoding');
+  if (/[\0\ufffd]/.test(text))
+    throw invalidField('body', 'is not valid text; save it as UTF-8, or set encoding');
   const { readIcalendar } = await import('./read-icalendar.js');
   return readIcalendar(text.replace(/\r(?!\n)/g, '\n'), now);
 }

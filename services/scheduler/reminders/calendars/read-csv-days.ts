@@ -14,7 +14,19 @@ const COLUMNS: Columns<Name> = {
   date: { required: true, aliases: ['startDate', 'start', 'from', 'holidayDate', '日期', '开始日期'] },
   endDate: { aliases: ['end', 'to', 'until', '结束日期'] },
   isOffDay: {
-    aliases: ['offDay', 'off', 'dayOff', 'isDayOff', 'isHoliday', 'type', 'kind', '是否放假', '是否休息', '放假', '类型'],
+    aliases: [
+      'offDay',
+      'off',
+      'dayOff',
+      'isDayOff',
+      'isHoliday',
+      'type',
+      'kind',
+      '是否放假',
+      '是否休息',
+      '放假',
+      '类型',
+    ],
   },
   isWorkday: { aliases: ['workday', 'workingDay', '是否上班', '是否工作日', '上班', '工作日'] },
   // Some files keep the name under this header, and others a yes or no.
@@ -22,7 +34,8 @@ const COLUMNS: Columns<Name> = {
   name: { aliases: ['holidayName', 'title', 'summary', '名称', '节日', '节日名称'] },
 };
 
-const OFF_WORDS = /^(off|day ?off|off ?day|(public |bank )?holiday|休|休息日?|放假|假期|节假日|法定节?假日)$/i;
+const OFF_WORDS =
+  /^(off|day ?off|off ?day|(public |bank )?holiday|休|休息日?|放假|假期|节假日|法定节?假日)$/i;
 const WORK_WORDS = /^(work|work(ing)? ?day|make-?up( (work)?day)?|班|上班|补班|调休上班|工作日)$/i;
 
 /** Whether the cell says that the day is off. `yes` is what a plain yes means in its column. */
@@ -46,11 +59,13 @@ function meaningOf({ values, extra }: Row<Name, string>): Reading<{ isOffDay: bo
   const cause = readings.find((reading) => reading.cause)?.cause;
   if (cause) return { cause };
   const [first] = readings;
-  if (readings.some(({ value }) => value !== first?.value)) return { cause: 'is both a day off and a workday' };
+  if (readings.some(({ value }) => value !== first?.value))
+    return { cause: 'is both a day off and a workday' };
   if (first) return { value: { isOffDay: first.value === true, name } };
   // A bare list is a list of holidays, unless something in it seems to say otherwise.
   const [header] = Object.entries(extra).find(([, cell]) => readIsOff(cell, true).value === false) ?? [];
-  if (header) return { cause: `the column ${quoted(header)} seems to say whether the day is off; name it isOffDay` };
+  if (header)
+    return { cause: `the column ${quoted(header)} seems to say whether the day is off; name it isOffDay` };
   if (/补班|上班/.test(name ?? '')) return { cause: 'seems to be a workday; add a column isOffDay' };
   return { value: { isOffDay: true, name } };
 }
@@ -72,6 +87,7 @@ export async function readCsvDays(bytes: Buffer, options: CalendarImportOptions)
       } else collector.refuse(place, first.cause ?? last.cause ?? meaning.cause ?? 'cannot be read');
     }
   }
-  const warnings = ignored.size > 0 ? [`These columns were not used: ${[...ignored].map(quoted).join(', ')}.`] : [];
+  const warnings =
+    ignored.size > 0 ? [`These columns were not used: ${[...ignored].map(quoted).join(', ')}.`] : [];
   return { format: 'csv', days: collector.finish(), warnings };
 }

@@ -15,7 +15,8 @@ type Event = InstanceType<typeof ICAL.Component>;
 const REPEATS_AHEAD_MS = durationMs('3660d');
 const MAX_REPEATS = 2000;
 const MAX_REPEATING_EVENTS = 200;
-const WORKDAY_TITLE = /补班|補班|補行上班|上班|[(（[【]班[)）\]】]|(?<!non-)\b(work(ing)? ?day|make-?up (work ?)?day)\b/i;
+const WORKDAY_TITLE =
+  /补班|補班|補行上班|上班|[(（[【]班[)）\]】]|(?<!non-)\b(work(ing)? ?day|make-?up (work ?)?day)\b/i;
 // Apple's and Google's holiday feeds also list days that are merely observed.
 const APPLE_KIND = 'x-apple-special-day';
 const OBSERVANCE = /^(observance|节庆|節慶)/i;
@@ -40,7 +41,8 @@ function eventsIn(text: string): Event[] {
 /** In days. An end at midnight is not part of the event. */
 function lengthOf(event: Event, start: string): number {
   const [end, duration] = [valueOf(event, 'dtend'), valueOf(event, 'duration')];
-  if (!end) return duration ? Math.ceil((ICAL.Duration.fromString(duration).toSeconds() * 1000) / DAY_MS) || 1 : 1;
+  if (!end)
+    return duration ? Math.ceil((ICAL.Duration.fromString(duration).toSeconds() * 1000) / DAY_MS) || 1 : 1;
   const days = parseDay(datePart(end)) - parseDay(datePart(start));
   return days === 0 ? 1 : days + Number(timePart(end) !== '00:00');
 }
@@ -49,7 +51,10 @@ function startsOf(event: Event, start: string, now: number): string[] {
   const rule = event.getFirstProperty('rrule')?.toICALString();
   const extra = valuesOf(event, 'rdate').map(datePart);
   if (!rule) return [start, ...extra];
-  const timetable = compileSchedule({ rrule: rule.replace(/\r\n /g, ''), start, timezone: 'UTC' }, { path: [] });
+  const timetable = compileSchedule(
+    { rrule: rule.replace(/\r\n /g, ''), start, timezone: 'UTC' },
+    { path: [] },
+  );
   if (timetable instanceof Problem) throw timetable;
   const through = new Date(now + REPEATS_AHEAD_MS);
   const repeats = timetable.between(new Date(parseDay(start) * DAY_MS - 1), through, MAX_REPEATS + 1);
@@ -63,13 +68,19 @@ export async function readIcalendar(text: string, now: number): Promise<Calendar
   if (events.filter((event) => event.hasProperty('rrule')).length > MAX_REPEATING_EVENTS)
     throw invalidField('body', `has more than ${MAX_REPEATING_EVENTS} repeating events`);
   const marksKinds = events.some((event) => event.hasProperty(APPLE_KIND));
-  const moved = new Set(events.map((event) => `${valueOf(event, 'uid')} ${datePart(valueOf(event, 'recurrence-id'))}`));
+  const moved = new Set(
+    events.map((event) => `${valueOf(event, 'uid')} ${datePart(valueOf(event, 'recurrence-id'))}`),
+  );
   const collector = new DayCollector();
   let passedOver = 0;
   for (const [index, event] of events.entries()) {
     const name = valueOf(event, 'summary');
     const place = `event ${index + 1} (${quoted(name)})`;
-    const [start, end, kind] = [valueOf(event, 'dtstart'), valueOf(event, 'dtend'), valueOf(event, APPLE_KIND)];
+    const [start, end, kind] = [
+      valueOf(event, 'dtstart'),
+      valueOf(event, 'dtend'),
+      valueOf(event, APPLE_KIND),
+    ];
     const isOffDay = kind ? kind !== 'ALTERNATE-WORKDAY' : !WORKDAY_TITLE.test(name);
     const isWholeDay = timePart(start) === '00:00' && ['00:00', '23:59'].includes(timePart(end));
     const isObserved = marksKinds ? !kind : OBSERVANCE.test(valueOf(event, 'description'));
@@ -91,7 +102,8 @@ export async function readIcalendar(text: string, now: number): Promise<Calendar
       continue;
     }
     const excepted = new Set(valuesOf(event, 'exdate').map(datePart));
-    const isMoved = (date: string) => !event.hasProperty('recurrence-id') && moved.has(`${valueOf(event, 'uid')} ${date}`);
+    const isMoved = (date: string) =>
+      !event.hasProperty('recurrence-id') && moved.has(`${valueOf(event, 'uid')} ${date}`);
     for (const date of new Set(starts))
       if (!excepted.has(date) && !isMoved(date)) collector.add(place, { date, isOffDay, name }, length);
     if (starts.length > 1) await setImmediate();

@@ -65,7 +65,9 @@ export async function refreshCalendar(
 ): Promise<StoredCalendar> {
   const { db, clock, log } = context;
   const year = new Date(clock.now()).getUTCFullYear();
-  const answers = await Promise.all([year, year + 1].map((each) => fetchYear(context, sourceUrls, each, stopping)));
+  const answers = await Promise.all(
+    [year, year + 1].map((each) => fetchYear(context, sourceUrls, each, stopping)),
+  );
   const refreshed = await changeCalendar(db, key, (stored) => {
     // Its mirrors were changed meanwhile, and are due to be asked themselves.
     if (stored.sourceUrls.join() !== sourceUrls.join()) return {};
@@ -82,7 +84,8 @@ export async function refreshCalendar(
   for (const { report, days } of answers) {
     if (days) continue;
     // Next year's file is missing or empty for most of the year.
-    const level = report.year === year || layersOf(refreshed).knownYears?.includes(report.year) ? 'warn' : 'info';
+    const level =
+      report.year === year || layersOf(refreshed).knownYears?.includes(report.year) ? 'warn' : 'info';
     log[level]({ calendar: key, ...report }, 'No mirror gave this year, so the calendar keeps what it had');
   }
   return refreshed;
@@ -94,10 +97,14 @@ export async function refreshDueCalendars(context: Context, stopping: AbortSigna
     update calendars set refresh_at = now() + make_interval(secs => ${RETRY_MS / 1000})
     where key = any(array(select key from calendars where refresh_at <= now() limit 10 for no key update skip locked))
     returning key, source_urls as "sourceUrls"`);
-  const results = await Promise.allSettled(due.map((calendar) => refreshCalendar(context, calendar, stopping)));
+  const results = await Promise.allSettled(
+    due.map((calendar) => refreshCalendar(context, calendar, stopping)),
+  );
   for (const [index, result] of results.entries()) {
     if (result.status === 'fulfilled') continue;
     if (!stopping.aborted) throw result.reason;
-    await context.db.query(sql`update calendars set refresh_at = now() where key = ${due[index]?.key} and refresh_at is not null`);
+    await context.db.query(
+      sql`update calendars set refresh_at = now() where key = ${due[index]?.key} and refresh_at is not null`,
+    );
   }
 }

@@ -50,21 +50,27 @@ function taskHandlers({ db, clock }: Context): Handler[] {
   ];
   const routes = userTaskRoutes;
   const forUsers = [
-    handleForUser(routes.listUserTasks, (userId, { query }) => listTasks(db, { ...query, userId }, clock.now())),
+    handleForUser(routes.listUserTasks, (userId, { query }) =>
+      listTasks(db, { ...query, userId }, clock.now()),
+    ),
     handleForUser(routes.createUserTask, (userId, { body }) =>
       putTask(db, { key: randomUUID() }, { ...body, userId }, clock),
     ),
     handleForUser(routes.putUserTask, (userId, { params, body }) =>
       putTask(db, own(userId, params), { ...body, userId }, clock),
     ),
-    handleForUser(routes.patchUserTask, (userId, { params, body }) => patchTask(db, own(userId, params), body, clock)),
+    handleForUser(routes.patchUserTask, (userId, { params, body }) =>
+      patchTask(db, own(userId, params), body, clock),
+    ),
     handleForUser(routes.getUserTask, (userId, { params }) => get(own(userId, params))),
     handleForUser(routes.deleteUserTask, (userId, { params }) => deleteTask(db, own(userId, params))),
     handleForUser(routes.skipUserTask, (userId, { params, body, traceId }) =>
       skip(own(userId, params), body.occursAt, traceId),
     ),
     handleForUser(routes.snoozeUserTask, (userId, { params, body }) => snooze(own(userId, params), body)),
-    handleForUser(routes.listUserTaskFirings, (userId, { params, query }) => firings(own(userId, params), query)),
+    handleForUser(routes.listUserTaskFirings, (userId, { params, query }) =>
+      firings(own(userId, params), query),
+    ),
   ];
   return [...forBackends, ...forUsers.flat()];
 }

@@ -12,7 +12,8 @@ import { type HeldTimer, holdTimers } from '../controls.js';
 import { remindersOfTasks, type Task } from './task-lookup.js';
 
 async function holdLiveTimers(tx: Db, task: Task, clock: Clock, key?: string): Promise<HeldTimer[]> {
-  if (task.status !== 'open') throw new Problem(409, task.status, `The task is ${task.status}. Open it first.`);
+  if (task.status !== 'open')
+    throw new Problem(409, task.status, `The task is ${task.status}. Open it first.`);
   const rows = await remindersOfTasks(tx, [task.id]);
   const live = rows.filter((row) => !row.paused && (key ?? row.key) === row.key);
   return holdTimers(
@@ -38,14 +39,24 @@ const occursThen = ({ timetable }: HeldTimer, time: number) =>
   timetable.between(new Date(time - 1), new Date(time), MAX_LEADS + 1).some(({ lead }) => lead === null);
 
 /** Ticks off one occurrence, and all before it, in each of the task's repeating reminders. Gives its time. */
-export async function skipOccurrence(tx: Db, task: Task, named: Date | undefined, clock: Clock, traceId: string) {
+export async function skipOccurrence(
+  tx: Db,
+  task: Task,
+  named: Date | undefined,
+  clock: Clock,
+  traceId: string,
+) {
   const repeating = (await holdLiveTimers(tx, task, clock)).filter(({ timetable }) => !timetable.isOneOff);
   const now = clock.now();
   const next = earliest(repeating.map(nextOccurrence));
   const today = repeating.flatMap((held) => firedToday(held, now));
   const chosen = named?.getTime() ?? (today.length > 0 ? Math.max(...today) : next);
   if (chosen === undefined || repeating.length === 0)
-    throw new Problem(409, 'not_repeating', 'The task has no repeating reminder with an occurrence to tick off.');
+    throw new Problem(
+      409,
+      'not_repeating',
+      'The task has no repeating reminder with an occurrence to tick off.',
+    );
   if (named && !repeating.some((held) => occursThen(held, chosen)))
     throw invalidField('occursAt', "is not an occurrence of any of the task's repeating reminders");
   if (next !== undefined && chosen > next) {
@@ -53,7 +64,14 @@ export async function skipOccurrence(tx: Db, task: Task, named: Date | undefined
     throw invalidField('occursAt', message);
   }
 
-  const entry = { plannedAt: chosen, occursAt: chosen, lead: null, outcome: 'skipped', snoozed: false, count: 1 } as const;
+  const entry = {
+    plannedAt: chosen,
+    occursAt: chosen,
+    lead: null,
+    outcome: 'skipped',
+    snoozed: false,
+    count: 1,
+  } as const;
   await recordFirings(
     tx,
     repeating.filter((held) => nextOccurrence(held) === chosen).map(({ timer }) => ({ timer, entry })),

@@ -77,7 +77,8 @@ export async function taskViewer(db: Db, listed: Task[], now: number): Promise<(
   };
 }
 
-export const taskViewOf = async (db: Db, task: Task, now: number) => (await taskViewer(db, [task], now))(task);
+export const taskViewOf = async (db: Db, task: Task, now: number) =>
+  (await taskViewer(db, [task], now))(task);
 
 const DUE = sql`coalesce(due_at, 'infinity')`;
 const position = z.tuple([instant.nullable(), z.int()]);

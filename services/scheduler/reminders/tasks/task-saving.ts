@@ -26,7 +26,9 @@ import { getTask, remindersOfTasks, type Task, type TaskName, taskViewOf } from 
 function withIds(given: TaskReminderInput[], old: TaskReminder[]): TaskReminder[] {
   const ruleOf = ({ schedule, before }: TaskReminderInput) => before ?? canonicalJson(schedule);
   const named = new Set(given.map(({ id }) => id));
-  const spare = old.filter(({ id }) => !named.has(id)).map((reminder) => ({ id: reminder.id, rule: ruleOf(reminder) }));
+  const spare = old
+    .filter(({ id }) => !named.has(id))
+    .map((reminder) => ({ id: reminder.id, rule: ruleOf(reminder) }));
   const ids = given.map((reminder) => {
     if (reminder.id !== undefined) return reminder.id;
     const rule = ruleOf(reminder);
@@ -61,7 +63,15 @@ function draftOf(task: Task, reminder: TaskReminder, index: number): Draft | und
       type: TASK_REMINDER_TYPE,
       recipients: [userId],
       subject: { type: 'task', id: key, title },
-      data: { taskId: key, title, description, priority, dueAt: dueAt?.toISOString() ?? null, before, fields: data },
+      data: {
+        taskId: key,
+        title,
+        description,
+        priority,
+        dueAt: dueAt?.toISOString() ?? null,
+        before,
+        fields: data,
+      },
       schedule,
       catchUp,
     },
@@ -71,7 +81,13 @@ function draftOf(task: Task, reminder: TaskReminder, index: number): Draft | und
 /** Brings the task's reminders into line with it, and gives the warnings. */
 async function syncReminders(tx: Db, task: Task, old: Task | undefined, clock: Clock): Promise<string[]> {
   const rows = old ? await remindersOfTasks(tx, [task.id]) : [];
-  const timers = old?.userId === task.userId ? await readTimers(tx, rows.map(({ id }) => id)) : [];
+  const timers =
+    old?.userId === task.userId
+      ? await readTimers(
+          tx,
+          rows.map(({ id }) => id),
+        )
+      : [];
   const zone = timers.map(({ zone, newZone }) => newZone ?? zone).find(Boolean) ?? null;
   const formerZones = new Map([[SHARED, zone]]);
   const drafts = task.reminders.flatMap((reminder, index) => {
@@ -98,7 +114,13 @@ async function syncReminders(tx: Db, task: Task, old: Task | undefined, clock: C
   return warnings;
 }
 
-async function write(tx: Db, key: string, input: TaskInput, old: Task | undefined, clock: Clock): Promise<SavedTask> {
+async function write(
+  tx: Db,
+  key: string,
+  input: TaskInput,
+  old: Task | undefined,
+  clock: Clock,
+): Promise<SavedTask> {
   const { userId, title, priority = 'normal', status = 'open' } = input;
   const fields = {
     ...{ userId, title, priority, status },
@@ -132,12 +154,19 @@ export function putTask(db: Db, name: TaskName, input: TaskInput, clock: Clock):
   return db.transaction(async (tx) => {
     // There may be no row to lock yet.
     await lockUntilCommit(tx, `task ${name.key}`);
-    const exists = (await tx.orm.select({ id: tasks.id }).from(tasks).where(eq(tasks.key, name.key)).for('update')).length > 0;
+    const exists =
+      (await tx.orm.select({ id: tasks.id }).from(tasks).where(eq(tasks.key, name.key)).for('update'))
+        .length > 0;
     return write(tx, name.key, input, exists ? await getTask(tx, name) : undefined, clock);
   });
 }
 
-export function patchTask(db: Db, name: TaskName, patch: Partial<TaskInput>, clock: Clock): Promise<SavedTask> {
+export function patchTask(
+  db: Db,
+  name: TaskName,
+  patch: Partial<TaskInput>,
+  clock: Clock,
+): Promise<SavedTask> {
   return db.transaction(async (tx) => {
     const old = await getTask(tx, name, true);
     const input = { ...old, ...patch };

@@ -12,7 +12,12 @@ export const taskWorkflow = workflowDefinition.parse({
   category: 'tasks',
   steps: [
     { channel: 'inbox', title, body: summary },
-    { channel: 'push', title: '{{ subject.title | truncate: 200 }}', body: summary, data: { taskId: '{{ subject.id }}' } },
+    {
+      channel: 'push',
+      title: '{{ subject.title | truncate: 200 }}',
+      body: summary,
+      data: { taskId: '{{ subject.id }}' },
+    },
     {
       channel: 'email',
       fallbackFor: 'push',
