@@ -47,9 +47,11 @@ export const itemViewOf = (row: ItemRow): ItemView => ({
   settledAt: iso(row.settledAt),
 });
 
+export const ownedBy = (userId: string) => sql`hashtext(user_id) = hashtext(${userId}) and user_id = ${userId}`;
+
 export async function exportExpirables(db: Db, userId: string): Promise<ItemView[]> {
   const rows = await db.query<ItemRow>(
-    sql`select ${itemColumns} from expirables i where i.user_id = ${userId} order by i.seq`,
+    sql`select ${itemColumns} from expirables i where ${ownedBy(userId)} order by i.seq`,
   );
   return rows.map(itemViewOf);
 }
@@ -59,5 +61,5 @@ export async function exportExpirables(db: Db, userId: string): Promise<ItemView
  * Webhooks read their items when they are sent, so no copy is left in a batch.
  */
 export async function eraseFromExpirables(tx: Db, userId: string): Promise<void> {
-  await tx.query(sql`update expirables set user_id = null, data = null where user_id = ${userId}`);
+  await tx.query(sql`update expirables set user_id = null, data = null where ${ownedBy(userId)}`);
 }

@@ -51,8 +51,9 @@ export const expirables = pgTable(
     index('expirables_by_group')
       .on(table.kindId, table.groupName, table.seq)
       .where(sql`settled_at is null and group_name is not null`),
+    // By hash, which keeps an index that is written at random small, however long the ids are.
     index('expirables_by_user')
-      .on(table.userId)
+      .on(sql`hashtext(${table.userId})`)
       .where(sql`user_id is not null`),
     index('expirables_settled')
       .on(table.settledAt)

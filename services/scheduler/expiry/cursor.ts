@@ -2,7 +2,7 @@ import { eq, sql } from 'drizzle-orm';
 import { LOW } from '#libs/contracts/channels';
 import type { Db } from '#libs/db/database';
 import { expiryBatches, expirySweeps } from '#libs/db/schema/expirables';
-import { belongsTo, type Position, rowsAfter } from '#libs/events/expiry-ranges';
+import { belongsTo, type Position, rowsAfter, walkByIndex } from '#libs/events/expiry-ranges';
 import { enqueue } from '#libs/queue/backlog';
 import { only } from '#libs/runtime/collections';
 
@@ -45,6 +45,7 @@ export async function advanceCursor(tx: Db, sweep: Sweep, allowance: Allowance):
   let position: Position = { afterAt: sweep.cursorAt, afterSeq: sweep.cursorSeq };
   let limit = allowance.batchSize;
   let exhausted = false;
+  await walkByIndex(tx);
   for (let cut = 0; cut < allowance.batches && !exhausted;) {
     const { bytes, ...stretch } = await measure(tx, sweep, position, limit);
     if (bytes > MAX_BATCH_BYTES) {

@@ -3,10 +3,9 @@ import type { ItemStatus, ItemView } from '#libs/contracts/expirables';
 import { notFound } from '#libs/contracts/problem';
 import { type Db, texts } from '#libs/db/database';
 import { given, type PageRequest, rowCursor, textCursor, toPage } from '#libs/db/paging';
-import { ITEM_STATUS, itemColumns, type ItemRow, itemViewOf } from '#libs/events/expirable-items';
-import { getKind } from './kinds.js';
+import { ITEM_STATUS, itemColumns, type ItemRow, itemViewOf, ownedBy } from '#libs/events/expirable-items';
+import { getKind, idOfKind } from './kinds.js';
 
-const idOfKind = (key: string) => sql`(select id from expirable_kinds where key = ${key})`;
 const hasStatus = (status: ItemStatus | undefined) =>
   given(status, (status) => sql`${ITEM_STATUS} = ${status}`);
 
@@ -26,7 +25,7 @@ export async function getItem(db: Db, key: string, id: string): Promise<ItemView
 }
 
 /** `offset 0` makes the plan start from the user's few items, and not from the order of millions. */
-const itemsOfUser = (userId: string) => sql`(select * from expirables where user_id = ${userId} offset 0)`;
+const itemsOfUser = (userId: string) => sql`(select * from expirables where ${ownedBy(userId)} offset 0)`;
 
 export async function listItems(
   db: Db,

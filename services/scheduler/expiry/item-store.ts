@@ -11,13 +11,12 @@ import { queueLateWarnings, withdrawWarnings, type Written } from './warnings.js
 const REARM_WITHIN_MS = 10_000;
 const UNIQUE_VIOLATION = '23505';
 
-/** Quicker than the driver's encoder, which runs two replacements on every element. */
-function textArray(items: NewItem[], valueOf: (item: NewItem) => string | null): SQL {
-  const elements = items.map((item) => {
-    const value = valueOf(item);
-    return value === null ? 'NULL' : `"${/["\\]/.test(value) ? value.replace(/["\\]/g, '\\$&') : value}"`;
-  });
-  return sql`${`{${elements.join()}}`}::text[]`;
+/** One field of the items, as rows. Lines are quicker than an array to write and to read, and no value is empty. */
+function column(items: NewItem[], field: keyof NewItem): SQL {
+  const values = items.map((item) => item[field]);
+  return values.some((value) => typeof value === 'string' && value.includes('\n'))
+    ? sql`unnest(${sql.param(values)}::text[])`
+    : sql`string_to_table(${values.join('\n')}, chr(10), '')`;
 }
 
 /** An item that joins an ended group is expired from that end on. A join would not keep the items' order. */
@@ -30,11 +29,8 @@ const insertion = (kind: LockedKind, items: NewItem[]) => sql`
       case when group_name in (select name from ended_groups where kind_id = ${kind.id})
         then (select ended_at from ended_groups where kind_id = ${kind.id} and name = group_name) end) as expires_at
     from (select
-      unnest(${textArray(items, ({ id }) => id)}) as id,
-      unnest(${textArray(items, ({ userId }) => userId)}) as user_id,
-      unnest(${textArray(items, ({ group }) => group)}) as group_name,
-      unnest(${textArray(items, ({ data }) => data)}) as data,
-      unnest(${`{${items.map(({ expiresAt }) => expiresAt ?? 'NULL').join()}}`}::bigint[]) as given_at) given
+      ${column(items, 'id')} as id, ${column(items, 'userId')} as user_id, ${column(items, 'group')} as group_name,
+      ${column(items, 'data')} as data, ${column(items, 'expiresAt')}::bigint as given_at) given
     offset 0) arriving`;
 
 const isActive = (kind: LockedKind) => sql`${statusAt(sql`${kind.cutoff}`)} = 'active'`;

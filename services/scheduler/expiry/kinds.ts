@@ -32,6 +32,8 @@ export const kindViewOf = ({ key, settings, updatedAt }: Kind): KindView => ({
 
 export const leadsOf = ({ warnBefore }: KindSettings) => warnBefore.map(durationMs);
 
+export const idOfKind = (key: string) => sql`(select id from expirable_kinds where key = ${key})`;
+
 export async function getKind(db: Db, key: string): Promise<Kind> {
   const [kind] = await db.orm.select().from(expirableKinds).where(eq(expirableKinds.key, key));
   return found(kind, NOUN, key);

@@ -3,11 +3,12 @@ import { LRUCache } from 'lru-cache';
 import type { ItemView, Outcome } from '#libs/contracts/expirables';
 import { notFound, Problem } from '#libs/contracts/problem';
 import { type Db, texts } from '#libs/db/database';
-import { itemColumns, type ItemRow, itemViewOf, statusAt } from '#libs/events/expirable-items';
+import { CLOCK_MS } from '#libs/events/expiry-ranges';
+import { cutoffOf, itemColumns, type ItemRow, itemViewOf, statusAt } from '#libs/events/expirable-items';
 import { Batcher } from '#libs/runtime/batcher';
 import { groupBy, only } from '#libs/runtime/collections';
 import { findItems } from './item-lookup.js';
-import { lockKind } from './kinds.js';
+import { getKind, idOfKind, takeKindLock } from './kinds.js';
 import { withdrawWarnings } from './warnings.js';
 
 export interface Claim {
@@ -32,21 +33,24 @@ function settle(db: Db, key: string, claims: Claim[]): Promise<(ItemView | Probl
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   const ids = texts(firsts.map(({ id }) => id));
   return db.transaction(async (tx) => {
-    const kind = await lockKind(tx, key, 'shared');
-    const settled = await tx.query<ItemRow>(sql`
-      update expirables i set settled_at = ${kind.cutoff},
+    await takeKindLock(tx, key, 'shared');
+    const kindId = idOfKind(key);
+    const settled = await tx.query<ItemRow & { hasWarned: boolean }>(sql`
+      update expirables i set settled_at = ${CLOCK_MS},
         outcome = (${texts(firsts.map(({ outcome }) => outcome))})[array_position(${ids}, i.id)],
         outcome_key = (${texts(firsts.map(({ idempotencyKey }) => idempotencyKey))})[array_position(${ids}, i.id)]
-      where i.kind_id = ${kind.id} and i.id = any(${ids}) and ${statusAt(sql`${kind.cutoff}`)} = 'active'
-      returning ${itemColumns}`);
+      where i.kind_id = ${kindId} and i.id = any(${ids}) and ${statusAt(cutoffOf(kindId))} = 'active'
+      returning ${itemColumns}, (select has_warned from expirable_kinds where key = ${key}) as "hasWarned"`);
     await withdrawWarnings(
       tx,
-      kind,
+      { hasWarned: settled.some(({ hasWarned }) => hasWarned) },
       settled.map(({ seq }) => seq),
     );
     const won = new Map(settled.map((row) => [row.id, row]));
     const missed = firsts.map(({ id }) => id).filter((id) => !won.has(id));
-    const others = missed.length > 0 ? await findItems(tx, kind.id, missed) : undefined;
+    const others = missed.length > 0 ? await findItems(tx, kindId, missed) : undefined;
+    // If the kind itself is unknown, that is the answer.
+    if (others?.size === 0) await getKind(tx, key);
     const leading = new Set(firsts);
     return claims.map((claim) => {
       const row = won.get(claim.id);

@@ -2,7 +2,6 @@ import { and, asc, eq, isNull, sql } from 'drizzle-orm';
 import { type Db, epochMs } from '#libs/db/database';
 import { expirableKinds, expirySweeps } from '#libs/db/schema/expirables';
 import { windowOpensAt } from '#libs/events/expiry-audit';
-import { walkByIndex } from '#libs/events/expiry-ranges';
 import { startTimerSource } from '#libs/queue/timers';
 import { only } from '#libs/runtime/collections';
 import { throttledWarning } from '#libs/runtime/logger';
@@ -24,7 +23,7 @@ const BATCHES_PER_PASS = 8;
 const MIN_MS_BETWEEN_SWEEPS = 250;
 /** Under `maxRate`, lost time up to this much is made up. */
 const PACE_SLACK_MS = 100;
-const MIN_PAUSE_MS = 15;
+const MIN_PAUSE_MS = 25;
 const NOW_MS = sql`floor(${epochMs(sql`now()`)})::bigint`;
 
 /** `moved`: go on at once. `held`: look again soon. A number: look again in that many milliseconds. */
@@ -97,10 +96,9 @@ class Sweeper {
       )
       .orderBy(asc(expirySweeps.id));
     const durations = await finishSweeps(tx, kindId);
-    await walkByIndex(tx);
 
-    const passes: Pass[] = closed.length > 0 ? ['moved'] : [];
-    if (open.some(({ state }) => state === 'pending')) passes.push('held');
+    if (closed.length > 0) this.lastProgressAt = performance.now();
+    const passes: Pass[] = open.some(({ state }) => state === 'pending') ? ['held'] : [];
     const report = sweeps.find(({ purpose }) => purpose === 'report');
     if (report) passes.push(await this.advanceReport(tx, kind, report, open));
     for (const sweep of sweeps.filter(({ purpose }) => purpose !== 'report')) {
@@ -140,7 +138,8 @@ class Sweeper {
       const pacedUntil = Math.max(kind.pacedUntil, now - PACE_SLACK_MS) + Math.ceil((count * 1000) / maxRate);
       await tx.orm.update(expirableKinds).set({ pacedUntil }).where(eq(expirableKinds.id, kind.id));
     }
-    return 'moved';
+    // With the window full, a pass straight after this one would find nothing to do.
+    return batches === room && count === batches * batchSize ? 'held' : 'moved';
   }
 }
 
