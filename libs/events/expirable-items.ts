@@ -47,7 +47,8 @@ export const itemViewOf = (row: ItemRow): ItemView => ({
   settledAt: iso(row.settledAt),
 });
 
-export const ownedBy = (userId: string) => sql`hashtext(user_id) = hashtext(${userId}) and user_id = ${userId}`;
+export const ownedBy = (userId: string) =>
+  sql`hashtext(user_id) = hashtext(${userId}) and user_id = ${userId}`;
 
 export async function exportExpirables(db: Db, userId: string): Promise<ItemView[]> {
   const rows = await db.query<ItemRow>(

@@ -741,7 +741,7 @@ CREATE INDEX "events_by_cancel_key" ON "events" USING btree ("cancel_key") WHERE
 CREATE INDEX "events_by_recipient" ON "events" USING gin ("recipient_ids") WHERE recipient_ids is not null;--> statement-breakpoint
 CREATE INDEX "expirables_by_time" ON "expirables" USING btree ("kind_id","sweep_at","seq") WHERE settled_at is null and sweep_at is not null;--> statement-breakpoint
 CREATE INDEX "expirables_by_group" ON "expirables" USING btree ("kind_id","group_name","seq") WHERE settled_at is null and group_name is not null;--> statement-breakpoint
-CREATE INDEX "expirables_by_user" ON "expirables" USING btree ("user_id") WHERE user_id is not null;--> statement-breakpoint
+CREATE INDEX "expirables_by_user" ON "expirables" USING btree (hashtext("user_id")) WHERE user_id is not null;--> statement-breakpoint
 CREATE INDEX "expirables_settled" ON "expirables" USING btree ("settled_at") WHERE settled_at is not null;--> statement-breakpoint
 CREATE INDEX "expiry_batches_by_sweep" ON "expiry_batches" USING btree ("sweep_id","through_at","through_seq");--> statement-breakpoint
 CREATE INDEX "expiry_batches_open" ON "expiry_batches" USING btree ("sweep_id") WHERE closed_at is null;--> statement-breakpoint
