@@ -20,6 +20,8 @@ export interface NewEvent {
   idempotencyKey?: string | null | undefined;
   /** Of the request, so that a repeat can be told from another use of the key. */
   fingerprint?: string | undefined;
+  /** What the fingerprint was under the previous secret. */
+  formerFingerprint?: string | undefined;
   recipients?: Recipient[] | null | undefined;
   /** In place of `recipients`. */
   audience?: Audience | null | undefined;
@@ -151,11 +153,8 @@ export class EventWriter {
         if (inserted.has(id)) return { id, status: 'written', handled };
         const holder = holders?.get(keyOf(event));
         if (!holder) throw new Error('The event that held an idempotency key was deleted meanwhile.');
-        return {
-          id: holder.id,
-          status: holder.fingerprint === (event.fingerprint ?? null) ? 'duplicate' : 'conflict',
-          handled,
-        };
+        const same = holder.fingerprint === (event.fingerprint ?? null) || holder.fingerprint === event.formerFingerprint;
+        return { id: holder.id, status: same ? 'duplicate' : 'conflict', handled };
       });
     });
   }

@@ -15,19 +15,17 @@ export type Publication = Omit<EventInput, 'data'> & { data?: unknown };
 const FINGERPRINT_LENGTH = 16;
 const BYTES_PER_WEIGHT = 4096;
 
-function fingerprintOf(
+function fingerprintsOf(
   vault: Vault,
   { source: _source, idempotencyKey: _key, ...content }: Publication,
-): string {
+): string[] {
   // A field sent as null is a field left out.
   const text = canonicalJson(
     Object.fromEntries(Object.entries(content).filter(([, value]) => value !== null)),
   );
   // A plain hash of a six-digit code could be undone by trying them all.
-  return (content.secrets ? vault.sign('fingerprint', text) : hash('sha256', text, 'base64url')).slice(
-    0,
-    FINGERPRINT_LENGTH,
-  );
+  const wholes = content.secrets ? vault.signatures('fingerprint', text) : [hash('sha256', text, 'base64url')];
+  return wholes.map((whole) => whole.slice(0, FINGERPRINT_LENGTH));
 }
 
 function newEventOf(vault: Vault, publication: Publication, traceId: string): NewEvent {
@@ -46,12 +44,14 @@ function newEventOf(vault: Vault, publication: Publication, traceId: string): Ne
     expiresAt,
     cancelKey,
   } = publication;
+  const fingerprints = idempotencyKey ? fingerprintsOf(vault, publication) : undefined;
   return {
     type,
     traceId,
     source,
     idempotencyKey,
-    fingerprint: idempotencyKey ? fingerprintOf(vault, publication) : undefined,
+    fingerprint: fingerprints?.[0],
+    formerFingerprint: fingerprints?.[1],
     recipients,
     audience,
     payload: {
