@@ -3,6 +3,7 @@ import { eventIds } from '#libs/contracts/events';
 import { notFound, Problem } from '#libs/contracts/problem';
 import type { Db } from '#libs/db/database';
 import { broadcasts } from '#libs/db/schema/broadcasts';
+import { releaseHeld } from '#libs/deliveries/holds';
 import { broadcastWork } from '#libs/events/broadcasts';
 import { enqueue } from '#libs/queue/backlog';
 import { lockBroadcast } from './fan-out.js';
@@ -32,4 +33,5 @@ export async function resumeEvent(db: Db, id: number): Promise<void> {
     await tx.orm.update(broadcasts).set({ parked: false }).where(eq(broadcasts.eventId, id));
     await enqueue(tx, [broadcastWork('fanOut', id, broadcast.priority)]);
   });
+  await releaseHeld(db, { eventId: id });
 }
