@@ -24,6 +24,7 @@ it.each([
   ['13800138000 / 13900139000', 'CN', 'is not a phone number in CN'],
   ['+1 415 555 0123 ext. 5', undefined, 'has an extension'],
   ['+1 415', undefined, 'is not a phone number'],
+  ['138 0013', 'CN', 'is not a phone number in CN'],
   ['n/a', 'CN', 'is not a phone number'],
 ])('refuses %s in %s', (typed, region, cause) => {
   expect(readPhone(typed, region)).toEqual({ cause: expect.stringContaining(cause) });

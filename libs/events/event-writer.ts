@@ -153,7 +153,9 @@ export class EventWriter {
         if (inserted.has(id)) return { id, status: 'written', handled };
         const holder = holders?.get(keyOf(event));
         if (!holder) throw new Error('The event that held an idempotency key was deleted meanwhile.');
-        const same = holder.fingerprint === (event.fingerprint ?? null) || holder.fingerprint === event.formerFingerprint;
+        const same =
+          holder.fingerprint === (event.fingerprint ?? null) ||
+          holder.fingerprint === event.formerFingerprint;
         return { id: holder.id, status: same ? 'duplicate' : 'conflict', handled };
       });
     });

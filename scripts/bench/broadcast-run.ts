@@ -62,7 +62,11 @@ async function fanOutOf(stack: Stack, id: string): Promise<EventView['fanOut'] |
 }
 
 /** Sends urgent messages one after another for as long as the condition holds, and gives each one's delay. */
-async function urgentDelays(stack: Stack, { urgent }: Receiver, goOn: (sent: number) => boolean): Promise<number[]> {
+async function urgentDelays(
+  stack: Stack,
+  { urgent }: Receiver,
+  goOn: (sent: number) => boolean,
+): Promise<number[]> {
   const delays: number[] = [];
   while (goOn(delays.length)) {
     const [before, start] = [urgent.items.length, performance.now()];
@@ -78,12 +82,27 @@ async function measure(bench: Bench, stack: Stack, receiver: Receiver, count: nu
   const { api } = stack;
   const belfry = await stack.start();
   const users = `${count.toLocaleString('en')} users`;
-  await api.put('/v1/endpoints/sink', { url: `http://127.0.0.1:${(receiver.server.address() as AddressInfo).port}` });
-  for (const [type, priority] of [['news', 'normal'], ['urgent', 'high']])
-    await api.put(`/v1/workflows/${type}`, { on: type, priority, category: 'news', steps: [{ channel: 'webhook', endpoint: 'sink' }] });
+  await api.put('/v1/endpoints/sink', {
+    url: `http://127.0.0.1:${(receiver.server.address() as AddressInfo).port}`,
+  });
+  for (const [type, priority] of [
+    ['news', 'normal'],
+    ['urgent', 'high'],
+  ])
+    await api.put(`/v1/workflows/${type}`, {
+      on: type,
+      priority,
+      category: 'news',
+      steps: [{ channel: 'webhook', endpoint: 'sink' }],
+    });
 
   await pipeline(csvOf(count), createWriteStream(join(stack.folder, FILE)));
-  bench.report({ name: `Import of ${users} by the command line`, value: await importRate(stack, count), unit: '/s', atLeast: 20_000 });
+  bench.report({
+    name: `Import of ${users} by the command line`,
+    value: await importRate(stack, count),
+    unit: '/s',
+    atLeast: 20_000,
+  });
 
   let id = '';
   let fannedOut = false;
@@ -102,18 +121,39 @@ async function measure(bench: Bench, stack: Stack, receiver: Receiver, count: nu
   const { counts, fanOut } = await api.get<EventReport>(`/v1/events/${id}`);
   const { sent = 0, cancelled = 0 } = counts;
   if (sent !== receiver.bulk || sent + cancelled !== fanOut?.reached || fanOut.reached < count)
-    throw new Error(`The counts do not add up: ${JSON.stringify({ counts, fanOut, received: receiver.bulk })}`);
+    throw new Error(
+      `The counts do not add up: ${JSON.stringify({ counts, fanOut, received: receiver.bulk })}`,
+    );
 
-  bench.report({ name: `Fan-out to ${users}, while sending`, value: count / seconds, unit: '/s', atLeast: 20_000 });
-  bench.report({ name: `A high-priority message meanwhile, p99 of ${delays.length}`, value: percentile(delays, 0.99), unit: 'ms', atMost: 500 });
+  bench.report({
+    name: `Fan-out to ${users}, while sending`,
+    value: count / seconds,
+    unit: '/s',
+    atLeast: 20_000,
+  });
+  bench.report({
+    name: `A high-priority message meanwhile, p99 of ${delays.length}`,
+    value: percentile(delays, 0.99),
+    unit: 'ms',
+    atMost: 500,
+  });
   bench.report({
     name: `From cancelling to the last message, with ${cancelled.toLocaleString('en')} unsent`,
     value: Math.max(0, receiver.lastBulkAt - cancelledAt),
     unit: 'ms',
     atMost: 1000,
   });
-  bench.report({ name: 'The same file again, changing every user', value: await importRate(stack, count), unit: '/s' });
-  bench.report({ name: 'Peak memory, all services in one process', value: memoryMb(belfry, 'peak'), unit: 'MB', atMost: 400 });
+  bench.report({
+    name: 'The same file again, changing every user',
+    value: await importRate(stack, count),
+    unit: '/s',
+  });
+  bench.report({
+    name: 'Peak memory, all services in one process',
+    value: memoryMb(belfry, 'peak'),
+    unit: 'MB',
+    atMost: 400,
+  });
 }
 
 /** Imports users, broadcasts to them with urgent messages in between, and cancels what is left. */

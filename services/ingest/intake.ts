@@ -24,7 +24,9 @@ function fingerprintsOf(
     Object.fromEntries(Object.entries(content).filter(([, value]) => value !== null)),
   );
   // A plain hash of a six-digit code could be undone by trying them all.
-  const wholes = content.secrets ? vault.signatures('fingerprint', text) : [hash('sha256', text, 'base64url')];
+  const wholes = content.secrets
+    ? vault.signatures('fingerprint', text)
+    : [hash('sha256', text, 'base64url')];
   return wholes.map((whole) => whole.slice(0, FINGERPRINT_LENGTH));
 }
 
