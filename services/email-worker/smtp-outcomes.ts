@@ -15,6 +15,9 @@ export function smtpOutcome(error: NodemailerError, progress: Progress): Outcome
   const detail =
     response || `${code}: ${closedUnderPool ? 'The server closed the connection' : error.message}`;
   if (responseCode === 421) return { kind: 'throttled', detail };
+  // SMTP has no such reply, so it says nothing about the message.
+  if (responseCode !== undefined && responseCode >= 600)
+    return { kind: progress === 'body' ? 'uncertain' : 'unavailable', detail };
   if (CONFIGURATION_FAULTS.includes(code) || responseCode === AUTHENTICATION_REQUIRED)
     return { kind: 'misconfigured', detail };
 

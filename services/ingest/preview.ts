@@ -32,7 +32,7 @@ export async function previewWorkflow(
   { key, version, definition, layouts = {} }: Previewed,
   sample: z.output<typeof previewSample>,
   now: number,
-  config?: Config,
+  config: Config,
 ): Promise<WorkflowPreview> {
   const payload = {
     actor: sample.actor ?? undefined,
@@ -61,7 +61,7 @@ export async function previewWorkflow(
     layouts: new Map([...saved, ...Object.entries(layouts)]),
     attachments: await findAttachments(db, payload.attachments ?? []),
     unsubscribeUrl: definition.critical ? undefined : () => SAMPLE_UNSUBSCRIBE_URL,
-    defaults: config && readerDefaults(config),
+    defaults: readerDefaults(config),
   };
   const render = (step: Step) => {
     try {

@@ -22,7 +22,7 @@ export function translations<Entry extends z.ZodType>(entry: Entry) {
 }
 
 /** These choose where a step goes or how it is kept, which is settled before a language is. */
-const NEVER_TRANSLATED = ['endpoint', 'robot', 'aggregate'];
+const NEVER_TRANSLATED = ['endpoint', 'robot', 'aggregate', 'apps'];
 
 /** A field that a translation leaves out is inherited, so it must not take its default there. */
 const inheritable = (field: z.core.$ZodType) =>
