@@ -79,7 +79,7 @@ groups:
         annotations:
           summary: 'Too many expired items are still unreported.'
       - alert: BelfryCalendarEnding
-        expr: min(belfry_calendar_days_left) < 21
+        expr: min(belfry_calendar_days_left) <= 30
         labels: { severity: warning, kind: calendar_ending }
         annotations:
           summary: 'A calendar in use is about to run out of days.'

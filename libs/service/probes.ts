@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { Router } from 'express';
-import { collectDefaultMetrics } from 'prom-client';
+import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { sendJson } from '#libs/http/router';
 import { withDeadline } from '#libs/runtime/waiting';
 import type { Context } from './service.js';
@@ -18,6 +18,14 @@ async function oldestOverdueSeconds({ urgentDb }: Context): Promise<number> {
 export function probeRouter(context: Context, isDraining: () => boolean): Router {
   const { metrics, broker } = context;
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
+  new Gauge({
+    name: 'belfry_queues_up',
+    help: 'Whether this process can reach the queues.',
+    registers: [metrics],
+    collect() {
+      this.set(Number(broker.isReady()));
+    },
+  });
   return Router()
     .get('/healthz', (_request, response) => sendJson(response, 200, { status: 'ok' }))
     .get('/readyz', async (_request, response) => {

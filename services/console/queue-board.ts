@@ -8,6 +8,7 @@ import { deadLetterQueueOf } from '#libs/sender/dead-letter-queue';
 import type { Context } from '#libs/service/service';
 
 export const BOARD_PATH = '/console/queues';
+const SCHEDULER_QUEUES = ['expiry', 'expiry-warnings'];
 
 async function createBoard({ broker }: Context): Promise<RequestHandler> {
   const [{ createBullBoard }, { BullMQAdapter }, { ExpressAdapter }] = await Promise.all([
@@ -19,6 +20,7 @@ async function createBoard({ broker }: Context): Promise<RequestHandler> {
   const names = [
     ROUTING_QUEUE,
     TIMER_QUEUE,
+    ...SCHEDULER_QUEUES,
     ...CHANNELS.flatMap((channel) => [channel, deadLetterQueueOf(channel)]),
   ];
   const queues = names.map(

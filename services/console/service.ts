@@ -16,6 +16,8 @@ import { keyHandlers } from './key-handlers.js';
 import { startProviders } from './providers/start.js';
 import { BOARD_PATH, queueBoard } from './queue-board.js';
 import { queueHandlers } from './queue-handlers.js';
+import { startResealing } from './resealing.js';
+import { startRetention } from './retention/start.js';
 import { search } from './search.js';
 import { sessionHandlers } from './sign-in.js';
 import { pageHeaders, SITE_PATH, siteFiles } from './site-files.js';
@@ -54,4 +56,4 @@ const startOperations: StartService = (context) => {
   };
 };
 
-export const start = serviceOf(startOperations, startStats, startAlerts, startAudit, startProviders);
+export const start = serviceOf(startOperations, startStats, startAlerts, startRetention, startResealing, startAudit, startProviders);

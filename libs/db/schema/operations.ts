@@ -127,9 +127,5 @@ export const processes = pgTable('processes', {
   stoppedAt: instant(),
 });
 
-/** How far a retention rule has read its table, and whose turn it is. */
-export const retentionCursors = pgTable('retention_cursors', {
-  name: code().primaryKey(),
-  position: rowId().notNull().default(0),
-  startedAt: instantNow(),
-});
+/** When a chore that any one replica may do was last begun. */
+export const turns = pgTable('turns', { chore: code().primaryKey(), takenAt: instantNow() });

@@ -1,0 +1,78 @@
+import { eq, gte, inArray, isNull, or, sql } from 'drizzle-orm';
+import { ALERT_EVENT_TYPES, type AlertView } from '#libs/contracts/alerts';
+import { type Db, lockUntilCommit } from '#libs/db/database';
+import { alerts } from '#libs/db/schema/operations';
+import { publishOwnEvents } from '#libs/deliveries/own-events';
+import { EventWriter } from '#libs/events/event-writer';
+import { newTraceId } from '#libs/runtime/tracing';
+import type { Context } from '#libs/service/service';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { alertViewOf } from './alerts.js';
+import type { Finding } from './checks.js';
+
+const keyOf = ({ kind, subject }: Finding) => `${kind} ${subject}`;
+
+/** Makes the stored alerts match the findings, and gives those that started or cleared. */
+async function reconcile(tx: Db, findings: Finding[], readAt: Date): Promise<AlertView[]> {
+  await lockUntilCommit(tx, 'alerts');
+  // What another replica changed after these readings began is newer than they are, and stands.
+  const known = await tx.orm.select().from(alerts).where(or(isNull(alerts.clearedAt), gte(alerts.clearedAt, readAt)));
+  const found = new Map(findings.map((finding) => [keyOf(finding), finding]));
+  const over: number[] = [];
+  for (const alert of known.filter(({ clearedAt }) => clearedAt === null)) {
+    const finding = found.get(keyOf(alert));
+    if (!finding && alert.startedAt < readAt) over.push(alert.id);
+    if (finding && finding.summary !== alert.summary) await tx.orm.update(alerts).set(finding).where(eq(alerts.id, alert.id));
+  }
+  for (const alert of known) found.delete(keyOf(alert));
+
+  const clearing = tx.orm.update(alerts).set({ clearedAt: sql`now()` });
+  const cleared = over.length > 0 ? await clearing.where(inArray(alerts.id, over)).returning() : [];
+  const started = found.size > 0 ? await tx.orm.insert(alerts).values([...found.values()]).returning() : [];
+  return [...cleared, ...started].map(alertViewOf);
+}
+
+/** Starts and clears alerts. Each change commits together with its events, so it is told once, by one replica. */
+export class AlertRaiser {
+  private readonly catalogue = new WorkflowCatalogue();
+  private readonly writer: EventWriter;
+
+  constructor(private readonly context: Context) {
+    this.writer = new EventWriter(context.vault);
+  }
+
+  async apply(findings: Finding[], readAt: number): Promise<void> {
+    const { db, log } = this.context;
+    const changed = await db.transaction(async (tx) => {
+      const views = await reconcile(tx, findings, new Date(readAt));
+      if (views.length > 0) await this.tell(tx, views);
+      return views;
+    });
+    for (const { id, kind, subject, clearedAt } of changed) {
+      if (clearedAt) log.info({ alertId: id, kind, subject }, 'An alert cleared');
+      else log.warn({ alertId: id, kind, subject }, 'An alert started');
+    }
+  }
+
+  private async tell(tx: Db, changed: AlertView[]): Promise<void> {
+    const news = changed.map((data) => ({
+      type: ALERT_EVENT_TYPES[data.clearedAt ? 'cleared' : 'started'],
+      data,
+      traceId: newTraceId(),
+    }));
+    await publishOwnEvents(tx, news);
+    const workflows = await this.catalogue.current(tx);
+    await this.writer.write(
+      tx,
+      news
+        .filter(({ type }) => workflows.handling(type).length > 0)
+        .map(({ type, data, traceId }) => ({
+          type,
+          traceId,
+          source: 'belfry',
+          recipients: this.context.settings.config.alerts.recipients,
+          payload: { data, subject: { type: 'alert', id: data.id, title: data.summary } },
+        })),
+    );
+  }
+}

@@ -1,0 +1,53 @@
+import { sql } from 'drizzle-orm';
+import { ALERT_EVENT_TYPES } from '#libs/contracts/alerts';
+import { type Db, texts } from '#libs/db/database';
+import { countUnreportedExpiries, runningSweeps } from '#libs/events/expiry-audit';
+import { pausedQueues, queueDepths } from '#libs/queue/depths';
+import { calendarCoverage, schedulerHealth } from '#libs/reminders/health';
+import { rolledUp } from '../stats/roll-ups.js';
+
+/** An item that has only just expired is on its way, and is not counted as unreported. */
+const EXPIRY_GRACE_MS = 5 * 60_000;
+
+/** An alert's own mail that dies is left out, or every alert's end would start the next. */
+const newDeadLetters = (db: Db, since: Date) =>
+  db.query<{ channel: string; count: number }>(sql`
+    select channel, count(*) from dead_letters
+    where died_at >= ${since} and delivery_id not in (
+      select d.id from deliveries d where d.event_id = any(array(
+        select id from events where type = any(${texts(Object.values(ALERT_EVENT_TYPES))}))))
+    group by channel`);
+
+const outcomes = (db: Db, since: Date) =>
+  db.query<{ channel: string; succeeded: number; tried: number }>(sql`
+    select channel, sum(sent + delivered)::bigint as succeeded, sum(sent + delivered + bounced + failed + dead)::bigint as tried
+    from ${rolledUp('5s')} rolled where at >= date_bin('5 seconds', ${since}::timestamptz, 'epoch') group by channel`);
+
+const openCircuits = (db: Db) =>
+  db.query<{ channel: string; provider: string; cause: string; lastError: string; seconds: number }>(sql`
+    select channel, provider, cause, last_error as "lastError", date_part('epoch', now() - opened_at) as seconds
+    from circuits c where not exists (
+      select from providers p where p.channel = c.channel and p.name = c.provider and p.disabled_at is not null)`);
+
+/** All that alerts are judged by. One query at a time, so that watching never takes much of the pool. */
+export async function takeReadings(db: Db, now: number, windowMs: number) {
+  const since = new Date(now - windowMs);
+  return {
+    at: now,
+    deadLetters: await newDeadLetters(db, since),
+    depths: await queueDepths(db),
+    paused: await pausedQueues(db),
+    outcomes: await outcomes(db, since),
+    circuits: await openCircuits(db),
+    scheduler: await schedulerHealth(db),
+    sweeps: await runningSweeps(db),
+    unreportedExpiries: await countUnreportedExpiries(db, new Date(now - EXPIRY_GRACE_MS)),
+    calendars: (await calendarCoverage(db, now)).filter(({ inUse }) => inUse),
+  };
+}
+
+export type Readings = Awaited<ReturnType<typeof takeReadings>>;
+
+/** A scheduler that has never run is silent for as long as a reminder has been waiting for it. */
+export const schedulerSilenceSeconds = ({ scheduler }: Readings) =>
+  scheduler.heartbeatAgeSeconds ?? scheduler.oldestOverdueSeconds;

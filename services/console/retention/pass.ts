@@ -1,0 +1,45 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { Db } from '#libs/db/database';
+import { only } from '#libs/runtime/collections';
+import { sleep } from '#libs/runtime/waiting';
+
+const DELETE_PAGE = 5000;
+
+/** One run of the retention rules. */
+export interface Pass {
+  db: Db;
+  stopping: AbortSignal;
+  /** Waits as long as the work since the last rest took, so that a pass uses half of one connection at most. */
+  rest(): Promise<void>;
+}
+
+export function beginPass(db: Db, stopping: AbortSignal): Pass {
+  let restedAt = performance.now();
+  return {
+    db,
+    stopping,
+    async rest() {
+      await sleep(performance.now() - restedAt, stopping);
+      restedAt = performance.now();
+    },
+  };
+}
+
+/** Deletes in short statements, and passes over rows that somebody else holds. */
+export async function deleteWhere(pass: Pass, tableName: string, condition: SQL): Promise<number> {
+  const table = sql.identifier(tableName);
+  let total = 0;
+  while (!pass.stopping.aborted) {
+    const { count } = only(
+      await pass.db.query<{ count: number }>(sql`
+        with gone as (
+          delete from ${table} where ctid = any(array(
+            select ctid from ${table} where ${condition} limit ${DELETE_PAGE} for update skip locked)) returning 1)
+        select count(*) from gone`),
+    );
+    total += count;
+    if (count < DELETE_PAGE) break;
+    await pass.rest();
+  }
+  return total;
+}
