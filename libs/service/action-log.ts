@@ -58,6 +58,9 @@ function isOperatorAction(
   return !changesNothing;
 }
 
+/** The log outlives a person's erasure, so it never says whom an action was about. */
+const isAboutPerson = ({ path }: Pick<Route, 'path'>) => /^\/v1\/(users\/\{|suppressions)|\{userId\}/.test(path);
+
 function detailsOf(body: unknown, answer: unknown): JsonObject {
   const pick = (source: unknown, fields: string[]) =>
     Object.entries(isPlainObject(source) ? source : {}).filter(([field]) => fields.includes(field));
@@ -90,7 +93,7 @@ export async function recordAction(
         keyName: key.name,
         action,
         method,
-        path: request.path,
+        path: isAboutPerson({ path }) ? path : request.path,
         via,
         details,
         traceId,
@@ -107,7 +110,7 @@ export const actionObserver =
   (context: Context): CallObserver =>
   (route, call, answer) =>
     call.caller.key && isOperatorAction(route, call)
-      ? recordAction(context, route, call, call.caller.key, detailsOf(call.body, answer))
+      ? recordAction(context, route, call, call.caller.key, isAboutPerson(route) ? {} : detailsOf(call.body, answer))
       : undefined;
 
 export async function listActions(db: Db, query: z.output<typeof actionRoutes.listActions.query>) {

@@ -2,6 +2,7 @@ import type { Queue } from 'bullmq';
 import type { RequestHandler } from 'express';
 import { CHANNELS } from '#libs/contracts/channels';
 import { Problem } from '#libs/contracts/problem';
+import { BROADCAST_QUEUE } from '#libs/events/broadcasts';
 import { ROUTING_QUEUE } from '#libs/events/event-writer';
 import { TIMER_QUEUE } from '#libs/queue/timers';
 import { deadLetterQueueOf } from '#libs/sender/dead-letter-queue';
@@ -19,6 +20,7 @@ async function createBoard({ broker }: Context): Promise<RequestHandler> {
   const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
   const names = [
     ROUTING_QUEUE,
+    BROADCAST_QUEUE,
     TIMER_QUEUE,
     ...SCHEDULER_QUEUES,
     ...CHANNELS.flatMap((channel) => [channel, deadLetterQueueOf(channel)]),

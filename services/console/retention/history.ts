@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
-import { bigints, type Db } from '#libs/db/database';
+import { CHANNELS } from '#libs/contracts/channels';
+import { bigints, type Db, texts } from '#libs/db/database';
 import { pruneAttachments } from '#libs/events/attachments';
 import { deleteWhere, type Pass } from './pass.js';
 
@@ -74,7 +75,7 @@ export function pruneWorkflowVersions(pass: Pass, cutoff: Date): Promise<number>
         and (key, version) not in (
           select distinct workflow, workflow_version from deliveries where id = any(array(
             select delivery_id from dead_letters union all select unnest(delivery_ids) from holds
-            union all ${queuedIds(sql`queue <> 'events'`)})))
+            union all ${queuedIds(sql`queue = any(${texts(CHANNELS)})`)})))
       end`,
   );
 }

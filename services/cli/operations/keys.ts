@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import type { KeyView } from '#libs/contracts/keys';
+import { SCOPES } from '#libs/contracts/route';
+import { Server } from '../api.js';
+import { type Options, plain, print, queryOf, serverCommand, table } from './output.js';
+
+async function list(options: Options): Promise<void> {
+  const server = new Server(options);
+  const items: KeyView[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await server.call<{ items: KeyView[]; nextCursor: string | null }>('GET', `/v1/keys?${queryOf({ limit: '500', cursor })}`);
+    items.push(...page.items);
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+  print(options, { items }, () =>
+    table(items, {
+      id: ({ id }) => id,
+      name: ({ name }) => name,
+      scopes: ({ scopes }) => scopes.join(),
+      created: ({ createdAt }) => createdAt,
+      revoked: ({ revokedAt }) => revokedAt,
+    }),
+  );
+}
+
+async function create(name: string, options: Options & { scopes: string }): Promise<void> {
+  const scopes = options.scopes.split(/[\s,]+/).filter(Boolean);
+  const made = await new Server(options).call<KeyView & { key: string }>('POST', '/v1/keys', { name, scopes });
+  print(options, made, () => `Created ${made.id} (${plain(made.name)}). The key is shown only this once:\n\n${made.key}`);
+}
+
+async function revoke(id: string, options: Options): Promise<void> {
+  const server = new Server(options);
+  const path = `/v1/keys/${encodeURIComponent(id)}`;
+  // Read first, as the key that is revoked may be the one that is calling.
+  const { name } = await server.call<KeyView>('GET', path);
+  await server.call('DELETE', path);
+  print(options, { id, name, revoked: true }, () => `Revoked ${id} (${plain(name)}).`);
+}
+
+export function addKeysCommand(program: Command): void {
+  const parent = program
+    .command('keys')
+    .description('List, create and revoke API keys.')
+    .addHelpText('after', '\nExample:\n  belfry keys create shop --scopes publish,users');
+  serverCommand(parent, 'list', true).description('List them (the default).').action(list);
+  serverCommand(parent, 'create')
+    .description('Create one, and show it once.')
+    .argument('<name>', 'who or what will use it')
+    .requiredOption('--scopes <list>', `any of ${SCOPES.join(', ')}`)
+    .action(create);
+  serverCommand(parent, 'revoke').description('End one, and its sign-ins.').argument('<id>', 'such as key_2').action(revoke);
+}

@@ -1,0 +1,77 @@
+import type { Command } from 'commander';
+import type { DeliveryView } from '#libs/contracts/deliveries';
+import type { SearchAnswer, Trace } from '#libs/contracts/search';
+import { Server } from '../api.js';
+import { type Options, plain, print, queryOf, serverCommand } from './output.js';
+
+/** Reasons and routing outcomes whose codes do not explain themselves. */
+const IN_WORDS: Record<string, string> = {
+  no_workflow: 'no workflow handles this type',
+  no_recipients: 'neither the event nor the workflow names anybody',
+  condition_false: 'its condition was false',
+  opted_out: 'the user has opted out',
+  no_address: 'the user has no address or device for this channel',
+  suppressed: 'the address is on the suppression list',
+  throttled: "the workflow's throttle had been reached",
+  expired: 'the event expired before it could be sent',
+  already_read: 'the user had read it in the inbox',
+  quiet_hours: "held until the user's quiet hours end",
+  delay: "held by the step's delay",
+  digest: 'waiting for its digest',
+  digested: 'sent as part of a digest',
+  paused: 'held by a pause',
+  rejected: 'the provider refused it for good',
+  retries_exhausted: 'every attempt failed',
+  max_age: 'it could not be sent within maxAge',
+  template_error: 'its template could not be rendered',
+  no_provider: 'the channel has no provider',
+  uncertain: 'it is not known whether the provider took it',
+  discarded: 'it was discarded from the dead letters',
+};
+
+const why = (code: string | null, detail: string | null) =>
+  [code && (IN_WORDS[code] ? `${IN_WORDS[code]} (${code})` : code), detail].filter(Boolean).join(': ');
+
+function deliveryLines(delivery: DeliveryView): string[] {
+  const { id, channel, to, userId, state, reason, detail, attempts, nextAttemptAt } = delivery;
+  const notes = [why(reason, detail), nextAttemptAt && `next at ${nextAttemptAt}`].filter(Boolean);
+  return [
+    `  ${id}  ${channel} to ${[userId, to].filter(Boolean).join(' at ') || 'a guest'}: ${[state, ...notes].join(', ')}`,
+    ...attempts.map(
+      ({ at, provider, outcome, detail, repeats }) =>
+        `    ${at}  ${provider}: ${outcome}${repeats ? ` (${repeats + 1} times)` : ''}${detail ? `, ${detail}` : ''}`,
+    ),
+  ];
+}
+
+const traceLines = ({ event, routing, deliveries, moreDeliveries }: Trace): string[] => [
+  '',
+  `${event.id}  ${event.type}  ${event.createdAt}  trace ${event.traceId}`,
+  ...(event.cancelledAt ? [`  cancelled at ${event.cancelledAt}`] : []),
+  ...(routing.length === 0 ? [`  not routed yet${event.sendAt ? `; to be sent at ${event.sendAt}` : ''}`] : []),
+  ...routing.map(({ workflow, version, outcome, detail }) => `  ${workflow ? `workflow ${workflow} v${version}: ` : ''}${why(outcome, detail)}`),
+  ...deliveries.flatMap(deliveryLines),
+  ...(moreDeliveries ? ['  and more deliveries'] : []),
+];
+
+async function trace(text: string, options: Options & { limit: string }): Promise<void> {
+  const answer = await new Server(options).call<SearchAnswer>('GET', `/v1/search?${queryOf({ q: text, limit: options.limit })}`);
+  const lines = [
+    ...answer.users.map(({ id, name, email, phone }) => `User ${[id, name, email, phone].filter(Boolean).join(', ')}`),
+    ...answer.suppressions.map(({ channel, address, reason }) => `Suppressed: ${address} (${channel}, ${reason})`),
+    ...answer.items.flatMap(traceLines),
+    ...(answer.items.length === 0 ? [`No event matches ${text}.`] : []),
+    ...(answer.nextCursor ? ['', 'There are older events: raise --limit.'] : []),
+  ];
+  print(options, answer, () => lines.map(plain).join('\n').trimStart());
+  if (answer.items.length === 0) process.exitCode = 1;
+}
+
+export function addTraceCommand(program: Command): void {
+  serverCommand(program, 'trace')
+    .description('Show what became of events, and why. Exits with 1 if none matches.')
+    .argument('<text>', 'a user id, address, order id, idempotency key, trace id, event id or delivery id')
+    .option('--limit <count>', 'how many events to show', '10')
+    .addHelpText('after', '\nExample:\n  belfry trace ada@example.com')
+    .action(trace);
+}
