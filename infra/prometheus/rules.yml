@@ -47,8 +47,8 @@ groups:
           summary: 'Work in {{ $labels.channel }} has waited too long.'
       - alert: BelfryLowSuccessRate
         expr: >-
-          sum by (channel) (increase(belfry_deliveries_total{state="sent"}[15m]))
-          / (sum by (channel) (increase(belfry_deliveries_total{state=~"sent|failed|dead"}[15m])) >= 20) < 0.9
+          sum by (channel) (increase(belfry_deliveries_total{state=~"failed|dead"}[15m]))
+          / (sum by (channel) (increase(belfry_deliveries_total{state=~"sent|failed|dead"}[15m])) >= 20) > 0.1
         labels: { severity: critical, kind: low_success_rate }
         annotations:
           summary: 'Under 90% of {{ $labels.channel }} deliveries succeed.'

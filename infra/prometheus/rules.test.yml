@@ -1,0 +1,38 @@
+# promtool test rules infra/prometheus/rules.test.yml
+rule_files: [rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a service is down only when no replica answers
+    input_series:
+      - { series: 'up{job="belfry", service="ingest", instance="a"}', values: '0x5' }
+      - { series: 'up{job="belfry", service="ingest", instance="b"}', values: '1x5' }
+      - { series: 'up{job="belfry", service="inbox", instance="c"}', values: '0x5' }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BelfryServiceDown", alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{ labels: '{}', value: 9 }]
+
+  - name: counters add up over replicas
+    input_series:
+      - { series: 'belfry_deliveries_total{channel="sms", state="sent", instance="a"}', values: '0+1x15' }
+      - { series: 'belfry_deliveries_total{channel="sms", state="failed", instance="b"}', values: '0+1x15' }
+      - { series: 'belfry_deliveries_total{channel="push", state="sent", instance="a"}', values: '0+99x15' }
+      - { series: 'belfry_deliveries_total{channel="push", state="failed", instance="b"}', values: '0+1x15' }
+      - { series: 'belfry_deliveries_total{channel="email", state="failed", instance="b"}', values: '0+9x15' }
+    promql_expr_test:
+      - expr: count by (channel) (ALERTS{alertname="BelfryLowSuccessRate"})
+        eval_time: 15m
+        exp_samples: [{ labels: '{channel="sms"}', value: 1 }, { labels: '{channel="email"}', value: 1 }]
+
+  - name: gauges that replicas repeat raise one alert, and bulk work may wait longer
+    input_series:
+      - { series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="a"}', values: '301' }
+      - { series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="b"}', values: '302' }
+      - { series: 'belfry_backlog_oldest_seconds{channel="push", priority="low", instance="a"}', values: '900' }
+      - { series: 'belfry_unreported_expiries{instance="a"}', values: '6000' }
+      - { series: 'belfry_unreported_expiries{instance="b"}', values: '6000' }
+    promql_expr_test:
+      - expr: count by (kind, channel) (ALERTS{kind!="service_down"})
+        eval_time: 0m
+        exp_samples: [{ labels: '{kind="old_backlog", channel="sms"}', value: 1 }]
