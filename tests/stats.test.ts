@@ -54,7 +54,7 @@ describeWithServers('stats', () => {
     await workflow('broken', [mail('Mended')]);
     await api.post('/v1/dead-letters/replay', { ids: [letters[0].id], version: 'latest' });
     await api.post('/v1/dead-letters/discard', { ids: [letters[1].id] });
-    await api.post('/callbacks/email', { deliveryId: first.id, event: 'delivered' });
+    await api.post('/callbacks/email', { deliveryId: first.id, type: 'delivered' });
     await stack.settled(letters[0].eventId);
     await expectAgreement();
     await folded();

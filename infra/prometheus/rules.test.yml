@@ -4,6 +4,7 @@ evaluation_interval: 1m
 
 tests:
   - name: a service is down only when no replica answers
+    interval: 1m
     input_series:
       - { series: 'up{job="belfry", service="ingest", instance="a"}', values: '0x5' }
       - { series: 'up{job="belfry", service="ingest", instance="b"}', values: '1x5' }
@@ -14,6 +15,7 @@ tests:
         exp_samples: [{ labels: '{}', value: 9 }]
 
   - name: counters add up over replicas
+    interval: 1m
     input_series:
       - { series: 'belfry_deliveries_total{channel="sms", state="sent", instance="a"}', values: '0+1x15' }
       - { series: 'belfry_deliveries_total{channel="sms", state="failed", instance="b"}', values: '0+1x15' }
@@ -26,6 +28,7 @@ tests:
         exp_samples: [{ labels: '{channel="sms"}', value: 1 }, { labels: '{channel="email"}', value: 1 }]
 
   - name: gauges that replicas repeat raise one alert, and bulk work may wait longer
+    interval: 1m
     input_series:
       - { series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="a"}', values: '301' }
       - { series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="b"}', values: '302' }

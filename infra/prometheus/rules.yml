@@ -5,20 +5,21 @@ groups:
     rules:
       - alert: BelfryServiceDown
         expr: >-
-          absent(up{job="belfry", service="ingest"} == 1) or
-          absent(up{job="belfry", service="directory"} == 1) or
-          absent(up{job="belfry", service="scheduler"} == 1) or
-          absent(up{job="belfry", service="inbox"} == 1) or
-          absent(up{job="belfry", service="email-worker"} == 1) or
-          absent(up{job="belfry", service="push-worker"} == 1) or
-          absent(up{job="belfry", service="sms-worker"} == 1) or
-          absent(up{job="belfry", service="wecom-worker"} == 1) or
-          absent(up{job="belfry", service="webhook-worker"} == 1) or
-          absent(up{job="belfry", service="console"} == 1)
+          max by (service) (up{job="belfry"}) == 0 or
+          absent(up{job="belfry", service="ingest"}) or
+          absent(up{job="belfry", service="directory"}) or
+          absent(up{job="belfry", service="scheduler"}) or
+          absent(up{job="belfry", service="inbox"}) or
+          absent(up{job="belfry", service="email-worker"}) or
+          absent(up{job="belfry", service="push-worker"}) or
+          absent(up{job="belfry", service="sms-worker"}) or
+          absent(up{job="belfry", service="wecom-worker"}) or
+          absent(up{job="belfry", service="webhook-worker"}) or
+          absent(up{job="belfry", service="console"})
         for: 1m
         labels: { severity: critical, kind: service_down }
         annotations:
-          summary: 'No replica of a service answers.'
+          summary: 'No replica of {{ $labels.service }} answers.'
       - alert: BelfryDatabaseUnreachable
         expr: max(belfry_database_up) == 0
         for: 1m

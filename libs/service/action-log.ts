@@ -44,7 +44,7 @@ function isOperatorAction(
   { method, access, path }: Route,
   { caller: { key }, request, body }: Call,
 ): boolean {
-  if (method === 'GET' || !key || typeof access === 'string') return false;
+  if (method === 'GET' || !key || typeof access === 'string' || path.startsWith('/callbacks/')) return false;
   if (request.headers.authorization) {
     const routine = access.filter((scope) => scope === 'publish' || scope === 'users');
     if (
@@ -54,7 +54,7 @@ function isOperatorAction(
       return false;
   }
   const changesNothing =
-    /\/(preview|size|count)$/.test(path) || (isPlainObject(body) && (body as JsonObject).dryRun === true);
+    /\/(previews?|count)$/.test(path) || (isPlainObject(body) && (body as JsonObject).dryRun === true);
   return !changesNothing;
 }
 

@@ -9,10 +9,15 @@ import { errorMessage, UsageError } from '#libs/runtime/errors';
 import { createLogger } from '#libs/runtime/logger';
 import { readSettings, type Settings } from '#libs/runtime/settings';
 import { Vault } from '#libs/runtime/vault';
+import { providerSettings } from '#libs/sender/configured-outlets';
 import { runningProcesses } from '#libs/service/heartbeat';
 import { openEngine } from '#libs/service/open-context';
 import { reviewSealedValues } from '#libs/service/sealed-values';
 import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { smtp } from '#services/email-worker/smtp';
+import { providerTypes as pushTypes } from '#services/push-worker/providers';
+import { providerTypes as smsTypes } from '#services/sms-worker/providers';
+import { providerTypes as wecomTypes } from '#services/wecom-worker/providers';
 import { Server } from '../api.js';
 import { type OutputOptions, print, table } from './output.js';
 import { checkClock, checkDatabase, checkMigrations, checkRedis, failed, MAX_SKEW_MS, ok, type Verdict, warning } from './store-checks.js';
@@ -23,6 +28,16 @@ interface ProviderState {
   isDisabled: boolean;
   cause: string | null;
   lastError: string | null;
+}
+
+function checkProviderSettings(settings: Settings): Verdict {
+  const names = Object.entries({
+    email: providerSettings(settings, 'email', [smtp]),
+    push: providerSettings(settings, 'push', pushTypes),
+    sms: providerSettings(settings, 'sms', smsTypes),
+    wecom: providerSettings(settings, 'wecom', wecomTypes),
+  }).flatMap(([channel, providers]) => providers.map(({ name }) => `${channel}/${name}`));
+  return ok(names.length > 0 ? `Valid for ${names.join(', ')}.` : 'None is set.');
 }
 
 /** As the workers last saw them. No provider is called. */
@@ -115,6 +130,7 @@ export async function doctor(options: OutputOptions): Promise<void> {
   });
   const settings = read;
   if (settings) {
+    await report.run('provider settings', () => checkProviderSettings(settings));
     await examineDatabase(report, settings);
     await report.run('redis', () => checkRedis(settings.redis));
   }
