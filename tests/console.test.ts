@@ -110,6 +110,14 @@ describeWithServers('the console', () => {
     });
   });
 
+  it('shows every route in the reference, with its fields', async () => {
+    const get = async (path) => (await api.request('GET', path, undefined, { key: null })).body;
+    const [page, { paths }] = [await get('/docs'), await get('/openapi.json')];
+    for (const { operationId } of Object.values(paths).flatMap((path) => Object.values(path)))
+      expect(page).toContain(`id="${operationId}"`);
+    expect(page).toMatch(/id="createKey"[^]*?<code>scopes<\/code>[^]*?list of publish \| broadcast/);
+  });
+
   describe('Bull Board', () => {
     it('is behind sign-in, shows a dead letter, and changes nothing', async () => {
       const visit = await api.request('GET', '/console/queues', undefined, {
@@ -238,6 +246,7 @@ describeWithServers('the console', () => {
       const made = await program.post('/v1/keys', { name: 'made', scopes: ['users'] });
       const call = await browser(key);
       await call('POST', '/v1/dead-letters/discard', { filter: { channel: 'wecom' } });
+      await call('PUT', '/v1/users/to-be-erased', {});
 
       const actions = (await api.list(`/v1/actions?keyId=${id}`)).reverse();
       expect(actions).toMatchObject([
@@ -245,9 +254,10 @@ describeWithServers('the console', () => {
         { action: 'createKey', details: { id: made.id, scopes: ['users'] } },
         { action: 'signIn', via: 'console' },
         { action: 'discardDeadLetters', via: 'console', details: { filter: { channel: 'wecom' }, count: 0 } },
+        { method: 'PUT', path: '/v1/users/{id}', via: 'console' },
       ]);
       const stored = JSON.stringify(await stack.sql('select * from operator_actions'));
-      for (const hidden of [key, made.key, secret, 'in-the-url']) expect(stored).not.toContain(hidden);
+      for (const hidden of [key, made.key, secret, 'in-the-url', 'to-be-erased']) expect(stored).not.toContain(hidden);
     });
   });
 

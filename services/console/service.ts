@@ -1,12 +1,10 @@
 import { actionRoutes } from '#libs/contracts/actions';
-import { openApiDocument } from '#libs/contracts/openapi';
 import { processRoutes } from '#libs/contracts/processes';
 import { searchRoutes } from '#libs/contracts/search';
 import { handle, type Handler } from '#libs/http/handler';
 import { listActions } from '#libs/service/action-log';
 import { runningProcesses } from '#libs/service/heartbeat';
 import { type Context, serviceOf, type StartService } from '#libs/service/service';
-import { VERSION } from '#libs/service/version';
 import { startAlerts } from './alerts/start.js';
 import { startAudit } from './audit/start.js';
 import { registerBacklogGauges } from './backlog-gauges.js';
@@ -16,6 +14,7 @@ import { keyHandlers } from './key-handlers.js';
 import { startProviders } from './providers/start.js';
 import { BOARD_PATH, queueBoard } from './queue-board.js';
 import { queueHandlers } from './queue-handlers.js';
+import { referencePages } from './reference/pages.js';
 import { startResealing } from './resealing.js';
 import { startRetention } from './retention/start.js';
 import { search } from './search.js';
@@ -34,7 +33,6 @@ const lookUpHandlers = ({ db, settings }: Context): Handler[] => [
 
 const startOperations: StartService = (context) => {
   registerBacklogGauges(context);
-  let document: object | undefined;
   return {
     handlers: [
       deliveryHandlers,
@@ -46,10 +44,7 @@ const startOperations: StartService = (context) => {
     ].flatMap((handlers) => handlers(context)),
     mount(app) {
       app.get('/', (_request, response) => response.redirect(SITE_PATH));
-      app.get(
-        '/openapi.json',
-        (_request, response) => void response.json((document ??= openApiDocument(VERSION))),
-      );
+      app.use(referencePages());
       app.use(BOARD_PATH, pageHeaders, queueBoard(context));
       app.use(SITE_PATH, pageHeaders, siteFiles());
     },

@@ -13,6 +13,7 @@ export const operationsConfig = {
       /** Events and their deliveries. An event holds its idempotency key, which is promised for 7 days. */
       history: keptFor('7d').default('30d'),
       deadLetters: keptFor('1h').default('90d'),
+      firings: keptFor('7d').default('90d'),
       sandbox: keptFor('1m').default('7d'),
       workflowVersions: keptFor('7d').default('365d'),
       stats: keptFor('35d').default('400d'),

@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import { CHANNELS } from '#libs/contracts/channels';
 import { bigints, type Db, texts } from '#libs/db/database';
 import { pruneAttachments } from '#libs/events/attachments';
-import { deleteWhere, type Pass } from './pass.js';
+import { deleteWhere, inPages, type Pass } from './pass.js';
 
 const EVENT_PAGE = 500;
 const ATTACHMENT_PAGE = 20;
@@ -55,7 +55,7 @@ export async function pruneHistory(pass: Pass, cutoff: Date): Promise<number> {
     count += await deleteEvents(pass, await finishedAmong(pass.db, old, cutoff));
     after = page.at(-1)?.id ?? Infinity;
   }
-  while (!pass.stopping.aborted && (await pruneAttachments(pass.db, cutoff, ATTACHMENT_PAGE)) === ATTACHMENT_PAGE) await pass.rest();
+  await inPages(pass, ATTACHMENT_PAGE, (limit) => pruneAttachments(pass.db, cutoff, limit));
   return count;
 }
 

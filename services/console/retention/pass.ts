@@ -3,7 +3,7 @@ import type { Db } from '#libs/db/database';
 import { only } from '#libs/runtime/collections';
 import { sleep } from '#libs/runtime/waiting';
 
-const DELETE_PAGE = 5000;
+export const DELETE_PAGE = 5000;
 
 /** One run of the retention rules. */
 export interface Pass {
@@ -25,21 +25,27 @@ export function beginPass(db: Db, stopping: AbortSignal): Pass {
   };
 }
 
-/** Deletes in short statements, and passes over rows that somebody else holds. */
-export async function deleteWhere(pass: Pass, tableName: string, condition: SQL): Promise<number> {
-  const table = sql.identifier(tableName);
+/** Repeats a bounded delete until it comes up short, and gives the total. */
+export async function inPages(pass: Pass, limit: number, remove: (limit: number) => Promise<number>): Promise<number> {
   let total = 0;
   while (!pass.stopping.aborted) {
-    const { count } = only(
-      await pass.db.query<{ count: number }>(sql`
-        with gone as (
-          delete from ${table} where ctid = any(array(
-            select ctid from ${table} where ${condition} limit ${DELETE_PAGE} for update skip locked)) returning 1)
-        select count(*) from gone`),
-    );
+    const count = await remove(limit);
     total += count;
-    if (count < DELETE_PAGE) break;
+    if (count < limit) break;
     await pass.rest();
   }
   return total;
+}
+
+/** Passes over rows that somebody else holds. */
+export function deleteWhere(pass: Pass, tableName: string, condition: SQL): Promise<number> {
+  const table = sql.identifier(tableName);
+  return inPages(pass, DELETE_PAGE, async (limit) => {
+    const counted = await pass.db.query<{ count: number }>(sql`
+      with gone as (
+        delete from ${table} where ctid = any(array(
+          select ctid from ${table} where ${condition} limit ${limit} for update skip locked)) returning 1)
+      select count(*) from gone`);
+    return only(counted).count;
+  });
 }

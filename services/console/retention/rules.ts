@@ -2,10 +2,11 @@ import { type SQL, sql } from 'drizzle-orm';
 import { durationMs } from '#libs/contracts/durations';
 import type { StatStep } from '#libs/contracts/stats';
 import { discardDeadLetters } from '#libs/deliveries/dead-letters';
+import { pruneFirings } from '#libs/reminders/history';
 import type { Config } from '#libs/runtime/config-file';
 import { STEP_KEPT, stepSeconds } from '../stats/roll-ups.js';
 import { pruneHistory, pruneWorkflowVersions } from './history.js';
-import { deleteWhere, type Pass } from './pass.js';
+import { DELETE_PAGE, deleteWhere, inPages, type Pass } from './pass.js';
 
 export interface Rule {
   name: string;
@@ -39,6 +40,12 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
   byAge('processes', sql`seen_at`, '1d'),
   ...Object.entries({ ...STEP_KEPT, '1d': kept.stats }).map(([step, keptFor]) => rollUpsAt(step as StatStep, keptFor)),
   {
+    name: 'firings',
+    tables: ['reminder_firings'],
+    keptFor: kept.firings,
+    prune: (pass, cutoff) => inPages(pass, DELETE_PAGE, (limit) => pruneFirings(pass.db, cutoff, limit)),
+  },
+  {
     name: 'dead letters',
     tables: ['dead_letters'],
     keptFor: kept.deadLetters,
@@ -58,7 +65,7 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
 export const TABLES_WITHOUT_RULE: Record<string, string[]> = {
   'pending work, deleted as it is done': ['backlog', 'batches', 'digests', 'holds', 'late_warnings', 'tallies'],
   'aged out by the service that writes it': [
-    ...['throttles', 'user_tokens', 'absences', 'reminder_firings'],
+    ...['throttles', 'user_tokens', 'absences'],
     ...['inbox_items', 'inbox_entries', 'inbox_removals', 'notices', 'notice_recipients', 'notice_receipts'],
     ...['chat_messages', 'chat_lines', 'chats'],
     ...['expirables', 'ended_groups', 'expiry_sweeps', 'expiry_batches'],
