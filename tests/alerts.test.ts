@@ -17,8 +17,12 @@ describeWithServers('alerts, with two consoles', () => {
     smtp = await keep(new SmtpFake().start());
     receiver = await keep(new WebhookReceiver().start());
     const twilio = await keep(new TwilioFake().start());
-    const config = { alerts: { every: '200ms', recipients: [{ email: 'on-call@example.com' }], successRateSample: 3 } };
-    stack = await keep(runningStack({ config, env: { ...smtp.env, ...twilio.env, TWILIO_AUTH_TOKEN: 'mistyped' } }));
+    const config = {
+      alerts: { every: '200ms', recipients: [{ email: 'on-call@example.com' }], successRateSample: 3 },
+    };
+    stack = await keep(
+      runningStack({ config, env: { ...smtp.env, ...twilio.env, TWILIO_AUTH_TOKEN: 'mistyped' } }),
+    );
     await stack.start(['console']);
     api = stack.api;
     await api.put('/v1/users/ada', { email: 'ada@example.com', phone: '+14155550123' });
@@ -29,7 +33,9 @@ describeWithServers('alerts, with two consoles', () => {
   });
 
   it("tells once when dead letters appear and once when they are gone, even if the alert's own message dies", async () => {
-    await workflow('dying', 'belfry.alert.*', [{ channel: 'email', subject: 'Hello', text: '{{ data.missing }}' }]);
+    await workflow('dying', 'belfry.alert.*', [
+      { channel: 'email', subject: 'Hello', text: '{{ data.missing }}' },
+    ]);
     await workflow('broken', 'broken', [{ channel: 'email', subject: 'Hello', text: '{{ data.missing }}' }]);
     await stack.publish({ type: 'broken', recipients: ['ada'] });
     const alert = await started('dead_letters');
@@ -42,9 +48,13 @@ describeWithServers('alerts, with two consoles', () => {
     const told = ['belfry.alert.started', 'belfry.alert.cleared'];
     const hooks = receiver.accepted.items.filter(({ data }) => data.kind === 'dead_letters');
     expect(hooks.map(({ type }) => type).sort()).toEqual(told.toSorted());
-    const mails = smtp.mails.items.filter(({ raw }) => new RegExp(`Subject: \\S+ ${alert.id}\\b`).test(raw.toString()));
+    const mails = smtp.mails.items.filter(({ raw }) =>
+      new RegExp(`Subject: \\S+ ${alert.id}\\b`).test(raw.toString()),
+    );
     expect(mails.map(({ to }) => to)).toEqual(told.map(() => ['on-call@example.com']));
-    expect(await api.list('/v1/alerts?kind=dead_letters')).toMatchObject([{ id: alert.id, clearedAt: expect.any(String) }]);
+    expect(await api.list('/v1/alerts?kind=dead_letters')).toMatchObject([
+      { id: alert.id, clearedAt: expect.any(String) },
+    ]);
     await api.delete('/v1/workflows/dying');
   });
 
@@ -57,14 +67,25 @@ describeWithServers('alerts, with two consoles', () => {
     await workflow('texted', 'texted', [{ channel: 'sms', body: 'Hello' }]);
     await stack.publish({ type: 'texted', recipients: ['ada'] });
     expect(await started('credential_rejected')).toMatchObject({ subject: 'sms/twilio' });
-    await eventually(async () => expect(await api.get('/metrics')).toContain('belfry_circuits_open{channel="sms",cause="misconfigured"} 1'));
+    await eventually(async () =>
+      expect(await api.get('/metrics')).toContain(
+        'belfry_circuits_open{channel="sms",cause="misconfigured"} 1',
+      ),
+    );
   });
 
   it('notices an old backlog until it has drained', async () => {
     await workflow('plain', 'plain', [{ channel: 'webhook', endpoint: 'pager' }]);
     await api.post('/v1/queues/webhook/pause');
     await stack.publish({ type: 'plain', recipients: ['ada'] });
-    await eventually(async () => (await stack.sql(`update backlog set due_at = now() - interval '6 minutes' where queue = 'webhook' returning id`)).length > 0);
+    await eventually(
+      async () =>
+        (
+          await stack.sql(
+            `update backlog set due_at = now() - interval '6 minutes' where queue = 'webhook' returning id`,
+          )
+        ).length > 0,
+    );
     expect(await started('old_backlog')).toMatchObject({ subject: 'webhook', facts: { paused: true } });
     await api.post('/v1/queues/webhook/resume');
     await cleared('old_backlog');

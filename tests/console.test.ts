@@ -257,7 +257,8 @@ describeWithServers('the console', () => {
         { method: 'PUT', path: '/v1/users/{id}', via: 'console' },
       ]);
       const stored = JSON.stringify(await stack.sql('select * from operator_actions'));
-      for (const hidden of [key, made.key, secret, 'in-the-url', 'to-be-erased']) expect(stored).not.toContain(hidden);
+      for (const hidden of [key, made.key, secret, 'in-the-url', 'to-be-erased'])
+        expect(stored).not.toContain(hidden);
     });
   });
 

@@ -27,7 +27,10 @@ describeWithServers('retention', () => {
   }
 
   beforeAll(async () => {
-    const config = { channels: { email: { sandbox: true } }, retention: { every: '200ms', history: '7d', actions: 'forever' } };
+    const config = {
+      channels: { email: { sandbox: true } },
+      retention: { every: '200ms', history: '7d', actions: 'forever' },
+    };
     stack = await keep(runningStack({ config }));
     api = stack.api;
     await api.put('/v1/users/ada', { email: 'ada@example.com' });
@@ -70,13 +73,24 @@ describeWithServers('retention', () => {
     await age(8, [...unhandled, ...needed, wide]);
     await wholePass();
 
-    expect((await api.list('/v1/events')).map(({ id }) => id).reverse()).toEqual([...needed, touched, recent]);
+    expect((await api.list('/v1/events')).map(({ id }) => id).reverse()).toEqual([
+      ...needed,
+      touched,
+      recent,
+    ]);
     expect([await count('deliveries'), await count('routing_notes')]).toEqual([4, 0]);
-    expect(await api.post('/v1/events', { type: 'plain', ...to, idempotencyKey: 'recent' })).toMatchObject({ id: recent, duplicate: true });
+    expect(await api.post('/v1/events', { type: 'plain', ...to, idempotencyKey: 'recent' })).toMatchObject({
+      id: recent,
+      duplicate: true,
+    });
   });
 
   it('keeps an event that waits to be routed, and the members of a digest that is still to be sent', async () => {
-    const unrouted = await stack.publish({ type: 'plain', recipients: ['ada'], sendAt: new Date(Date.now() + 86_400_000).toISOString() });
+    const unrouted = await stack.publish({
+      type: 'plain',
+      recipients: ['ada'],
+      sendAt: new Date(Date.now() + 86_400_000).toISOString(),
+    });
     await stack.sql(`update events set send_at = null where id = ${rowOf(unrouted)}`);
     await workflow('digested', [mail('{{ data.missing }}', { digest: { window: '2s' } })]);
     const members = await stack.publishMany([1, 2].map(() => ({ type: 'digested', recipients: ['ada'] })));
@@ -89,14 +103,20 @@ describeWithServers('retention', () => {
   it('keeps the workflow version of an old dead letter, until the letter has been given up and has aged out', async () => {
     await workflow('broken', [mail('Mended')]);
     const [letter] = await api.list('/v1/dead-letters?workflow=broken');
-    const versions = async () => (await stack.sql(`select version from workflow_versions where key = 'broken' order by 1`)).map(({ version }) => version);
+    const versions = async () =>
+      (await stack.sql(`select version from workflow_versions where key = 'broken' order by 1`)).map(
+        ({ version }) => version,
+      );
     await stack.sql(`update workflow_versions set created_at = now() - interval '400 days'`);
     await wholePass();
     expect(await versions()).toEqual([1, 2]);
 
     await stack.sql(`update dead_letters set died_at = now() - interval '91 days' where workflow = 'broken'`);
     await wholePass();
-    expect(await api.get(`/v1/deliveries/${letter.id}`)).toMatchObject({ state: 'cancelled', reason: 'discarded' });
+    expect(await api.get(`/v1/deliveries/${letter.id}`)).toMatchObject({
+      state: 'cancelled',
+      reason: 'discarded',
+    });
     await age(8, [letter.eventId]);
     await wholePass();
     expect([await exists(letter.eventId), await versions()]).toEqual([false, [2]]);
@@ -114,7 +134,12 @@ describeWithServers('retention', () => {
     await eventually(async () => (await count('tallies')) === 0);
     await wholePass();
     expect([await count('operator_actions'), await count('sandbox_messages')]).toEqual([actions, 0]);
-    expect(await stack.sql(`select subject from alerts where kind = 'slow_sweep'`)).toEqual([{ subject: '89' }]);
-    expect(await stack.sql(`select step_seconds from roll_ups where workflow = 'old' order by 1`)).toEqual([{ step_seconds: 3600 }, { step_seconds: 86_400 }]);
+    expect(await stack.sql(`select subject from alerts where kind = 'slow_sweep'`)).toEqual([
+      { subject: '89' },
+    ]);
+    expect(await stack.sql(`select step_seconds from roll_ups where workflow = 'old' order by 1`)).toEqual([
+      { step_seconds: 3600 },
+      { step_seconds: 86_400 },
+    ]);
   });
 });

@@ -12,18 +12,31 @@ describeWithServers('stats', () => {
 
   /** Compares every point of every series, at every resolution, with a count of the deliveries themselves. */
   async function expectAgreement() {
-    for (const [step, interval] of [['5s', '5 seconds'], ['1m', '1 minute'], ['1h', '1 hour'], ['1d', '1 day']]) {
-      for (const [groupBy, list] of [['channel', 'byChannel'], ['provider', 'byProvider'], ['workflow', 'byWorkflow']]) {
+    for (const [step, interval] of [
+      ['5s', '5 seconds'],
+      ['1m', '1 minute'],
+      ['1h', '1 hour'],
+      ['1d', '1 day'],
+    ]) {
+      for (const [groupBy, list] of [
+        ['channel', 'byChannel'],
+        ['provider', 'byProvider'],
+        ['workflow', 'byWorkflow'],
+      ]) {
         const stats = await api.get(`/v1/stats?last=20m&step=${step}&groupBy=${groupBy}`);
         const reported = stats[list].flatMap(({ key, series }) =>
           series.flatMap(({ at, counts }) =>
-            Object.entries(counts).filter(([, count]) => count !== 0).map(([state, count]) => `${key} ${at} ${state} ${count}`),
+            Object.entries(counts)
+              .filter(([, count]) => count !== 0)
+              .map(([state, count]) => `${key} ${at} ${state} ${count}`),
           ),
         );
         const stored = await stack.sql(`
           select ${groupBy} as key, date_bin('${interval}', updated_at, 'epoch') as at, state, count(*) from deliveries
           where state not in ('scheduled', 'queued', 'sending', 'retrying') group by 1, 2, 3`);
-        expect(reported.sort()).toEqual(stored.map(({ key, at, state, count }) => `${key} ${at.toISOString()} ${state} ${count}`).sort());
+        expect(reported.sort()).toEqual(
+          stored.map(({ key, at, state, count }) => `${key} ${at.toISOString()} ${state} ${count}`).sort(),
+        );
       }
     }
   }
@@ -39,10 +52,16 @@ describeWithServers('stats', () => {
   });
 
   it('agrees with the deliveries through skips, replays, receipts and discards', async () => {
-    const [first] = await stack.settled(await stack.publish({ type: 'plain', recipients: ['ada', 'bob', 'gone', 'no-address'] }));
+    const [first] = await stack.settled(
+      await stack.publish({ type: 'plain', recipients: ['ada', 'bob', 'gone', 'no-address'] }),
+    );
     const letters = await stack.settled(await stack.publish({ type: 'broken', recipients: ['ada', 'bob'] }));
     await expectAgreement();
-    expect((await api.get('/v1/stats')).totals).toMatchObject({ total: 6, counts: { sent: 2, failed: 1, skipped: 1, dead: 2 }, successRate: 0.4 });
+    expect((await api.get('/v1/stats')).totals).toMatchObject({
+      total: 6,
+      counts: { sent: 2, failed: 1, skipped: 1, dead: 2 },
+      successRate: 0.4,
+    });
 
     // As if all that had happened some minutes ago, so that what follows has to be undone in earlier points.
     await folded();
@@ -67,7 +86,14 @@ describeWithServers('stats', () => {
     await workflow('late', [mail('Hello')]);
     await api.post('/v1/queues/email/pause');
     const id = await stack.publish({ type: 'late', recipients: ['bob'] });
-    await eventually(async () => (await stack.sql(`update deliveries set due_at = due_at - interval '10 minutes' where workflow = 'late' returning id`)).length > 0);
+    await eventually(
+      async () =>
+        (
+          await stack.sql(
+            `update deliveries set due_at = due_at - interval '10 minutes' where workflow = 'late' returning id`,
+          )
+        ).length > 0,
+    );
     await api.post('/v1/queues/email/resume');
     await stack.settled(id);
     const { totals } = await api.get('/v1/stats?workflow=late');
@@ -95,6 +121,8 @@ describeWithServers('stats', () => {
       { writesPerSecond: 100, commitsPerSecond: 10, walBytesPerSecond: 10_000 },
       { writesPerSecond: 10 },
     ]);
-    expect(await stack.sql(`select from database_samples where at > now() - interval '40 minutes'`)).not.toEqual([]);
+    expect(
+      await stack.sql(`select from database_samples where at > now() - interval '40 minutes'`),
+    ).not.toEqual([]);
   });
 });

@@ -30,9 +30,18 @@ tests:
   - name: gauges that replicas repeat raise one alert, and bulk work may wait longer
     interval: 1m
     input_series:
-      - { series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="a"}', values: '301' }
-      - { series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="b"}', values: '302' }
-      - { series: 'belfry_backlog_oldest_seconds{channel="push", priority="low", instance="a"}', values: '900' }
+      - {
+          series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="a"}',
+          values: '301',
+        }
+      - {
+          series: 'belfry_backlog_oldest_seconds{channel="sms", priority="high", instance="b"}',
+          values: '302',
+        }
+      - {
+          series: 'belfry_backlog_oldest_seconds{channel="push", priority="low", instance="a"}',
+          values: '900',
+        }
       - { series: 'belfry_unreported_expiries{instance="a"}', values: '6000' }
       - { series: 'belfry_unreported_expiries{instance="b"}', values: '6000' }
     promql_expr_test:

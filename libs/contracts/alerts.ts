@@ -17,7 +17,10 @@ export const ALERT_KINDS = [
 ] as const;
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
-export const ALERT_EVENT_TYPES = { started: 'belfry.alert.started', cleared: 'belfry.alert.cleared' } as const;
+export const ALERT_EVENT_TYPES = {
+  started: 'belfry.alert.started',
+  cleared: 'belfry.alert.cleared',
+} as const;
 
 export const alertView = z
   .object({

@@ -11,23 +11,32 @@ describe("the gateway's rules", () => {
     expect(readFileSync('infra/gateway/routes.conf', 'utf8')).toBe(nginxRoutes());
   });
 
-  it.each(['42', 'a%2Fb', 'batch', 'inbox'])('lead every route to its service alone when an id is %s', (id) => {
-    const rules = gatewayRules();
-    for (const { path, service } of Object.values(ROUTE_GROUPS).flatMap((group) => Object.values(group))) {
-      const target = path.replace(/\{\w+\}/g, id);
-      for (const query of ['', '?next=/v1/events']) expect([path, servicesFor(target + query, rules)]).toEqual([path, [service]]);
-    }
-  });
+  it.each(['42', 'a%2Fb', 'batch', 'inbox'])(
+    'lead every route to its service alone when an id is %s',
+    (id) => {
+      const rules = gatewayRules();
+      for (const { path, service } of Object.values(ROUTE_GROUPS).flatMap((group) => Object.values(group))) {
+        const target = path.replace(/\{\w+\}/g, id);
+        for (const query of ['', '?next=/v1/events'])
+          expect([path, servicesFor(target + query, rules)]).toEqual([path, [service]]);
+      }
+    },
+  );
 
-  it.each(['/metrics', '/METRICS', '/metrics/', '//metrics', '/v1/eventsource'])('lead %s nowhere', (target) => {
-    expect(servicesFor(target)).toEqual([]);
-  });
+  it.each(['/metrics', '/METRICS', '/metrics/', '//metrics', '/v1/eventsource'])(
+    'lead %s nowhere',
+    (target) => {
+      expect(servicesFor(target)).toEqual([]);
+    },
+  );
 
   it('are refused when two services share a path', () => {
     const routes = [
       { path: '/v1/things/{id}', service: 'ingest' },
       { path: '/v1/things/all', service: 'console' },
     ];
-    expect(() => gatewayRules(routes)).toThrow('cannot tell /v1/things/{id} (ingest) from /v1/things/all (console)');
+    expect(() => gatewayRules(routes)).toThrow(
+      'cannot tell /v1/things/{id} (ingest) from /v1/things/all (console)',
+    );
   });
 });

@@ -59,7 +59,8 @@ function isOperatorAction(
 }
 
 /** The log outlives a person's erasure, so it never says whom an action was about. */
-const isAboutPerson = ({ path }: Pick<Route, 'path'>) => /^\/v1\/(users\/\{|suppressions)|\{userId\}/.test(path);
+const isAboutPerson = ({ path }: Pick<Route, 'path'>) =>
+  /^\/v1\/(users\/\{|suppressions)|\{userId\}/.test(path);
 
 function detailsOf(body: unknown, answer: unknown): JsonObject {
   const pick = (source: unknown, fields: string[]) =>
@@ -86,18 +87,16 @@ export async function recordAction(
   const action = OPERATION_IDS.get(`${method} ${path}`) ?? `${method} ${path}`;
   const via = request.headers.authorization ? 'api' : 'console';
   try {
-    await urgentDb.orm
-      .insert(operatorActions)
-      .values({
-        keyId: key.id,
-        keyName: key.name,
-        action,
-        method,
-        path: isAboutPerson({ path }) ? path : request.path,
-        via,
-        details,
-        traceId,
-      });
+    await urgentDb.orm.insert(operatorActions).values({
+      keyId: key.id,
+      keyName: key.name,
+      action,
+      method,
+      path: isAboutPerson({ path }) ? path : request.path,
+      via,
+      details,
+      traceId,
+    });
   } catch (err) {
     log.error(
       { err, action, keyId: keyIds.format(key.id), traceId },
@@ -110,7 +109,13 @@ export const actionObserver =
   (context: Context): CallObserver =>
   (route, call, answer) =>
     call.caller.key && isOperatorAction(route, call)
-      ? recordAction(context, route, call, call.caller.key, isAboutPerson(route) ? {} : detailsOf(call.body, answer))
+      ? recordAction(
+          context,
+          route,
+          call,
+          call.caller.key,
+          isAboutPerson(route) ? {} : detailsOf(call.body, answer),
+        )
       : undefined;
 
 export async function listActions(db: Db, query: z.output<typeof actionRoutes.listActions.query>) {

@@ -17,11 +17,16 @@ export interface SealedCounts {
 }
 
 /** Counts what is not sealed under the current secret and, with `reseal`, moves over what can be read. */
-export async function reviewSealedValues(db: Db, vault: Vault, action: 'count' | 'reseal', stopping?: AbortSignal): Promise<SealedCounts> {
+export async function reviewSealedValues(
+  db: Db,
+  vault: Vault,
+  action: 'count' | 'reseal',
+  stopping?: AbortSignal,
+): Promise<SealedCounts> {
   const counts = { underPreviousSecret: 0, unreadable: 0 };
   for (const { purpose, ...names } of SEALED_COLUMNS) {
     const [table, key, column] = [names.table, names.key, names.column].map((name) => sql.identifier(name));
-    for (let rest = sql`true`; !stopping?.aborted; ) {
+    for (let rest = sql`true`; !stopping?.aborted;) {
       const page = await db.query<{ id: string | number; sealed: string }>(
         sql`select ${key} as id, ${column} as sealed from ${table} where ${rest} order by ${key} limit ${PAGE}`,
       );
@@ -32,7 +37,9 @@ export async function reviewSealedValues(db: Db, vault: Vault, action: 'count' |
           counts.underPreviousSecret++;
           // A value that was replaced meanwhile stays as it is.
           if (action === 'reseal')
-            await db.query(sql`update ${table} set ${column} = ${fresh} where ${key} = ${id} and ${column} = ${sealed}`);
+            await db.query(
+              sql`update ${table} set ${column} = ${fresh} where ${key} = ${id} and ${column} = ${sealed}`,
+            );
         } catch (error) {
           if (!(error instanceof VaultError)) throw error;
           counts.unreadable++;

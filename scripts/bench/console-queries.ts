@@ -53,7 +53,12 @@ export function measureConsole(bench: Bench, size: number): Promise<void> {
     );
     bench.report({ name: 'deliveries stored', value: stored, unit: '', atLeast: size });
     const { totals } = await stack.api.get<StatsView>('/v1/stats?last=30d');
-    bench.report({ name: 'stats differ from the deliveries by', value: Math.abs(totals.total - ended), unit: '', atMost: 0 });
+    bench.report({
+      name: 'stats differ from the deliveries by',
+      value: Math.abs(totals.total - ended),
+      unit: '',
+      atMost: 0,
+    });
     for (const [name, path] of Object.entries(queriesFor(broadcastId))) {
       const seconds: number[] = [];
       while (seconds.length < TRIES) seconds.push(await secondsFor(() => stack.api.get(path)));

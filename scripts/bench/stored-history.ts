@@ -9,7 +9,10 @@ const FOLDING_PATIENCE_MS = 600_000;
  * Lays down four weeks of history. A fifth of it is one broadcast; the rest is events with three deliveries each,
  * from 20 workflows. Of every 100 deliveries 2 are dead, 1 failed, 3 were skipped and 2 are still queued.
  */
-export async function storeHistory(stack: Stack, deliveries: number): Promise<{ events: number; broadcastId: number }> {
+export async function storeHistory(
+  stack: Stack,
+  deliveries: number,
+): Promise<{ events: number; broadcastId: number }> {
   const users = Math.ceil(deliveries / 5);
   const events = Math.ceil((deliveries - users) / 3);
   const broadcastId = Math.ceil(events / 2);
@@ -55,7 +58,8 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
       coalesce(provider, ''), workflow, state, count(*), case when state = 'sent' then 5 + random() ^ 4 * 5000 end
     from deliveries where state <> 'queued' group by 1, 2, 3, 4, 5 order by 1`);
   await stack.start(['console', 'ingest', 'directory']);
-  const isFolded = async () => only(await stack.sql<{ left: boolean }>('select exists (select from tallies) as left')).left === false;
+  const isFolded = async () =>
+    only(await stack.sql<{ left: boolean }>('select exists (select from tallies) as left')).left === false;
   await eventually(isFolded, FOLDING_PATIENCE_MS);
   await stack.sql('vacuum analyze');
   return { events, broadcastId };

@@ -13,7 +13,11 @@ const READ_DEADLINE_MS = 3000;
 /** Gauges of the shared backlog. Every replica that registers them reports the same, so take the `max`. */
 export function registerBacklogGauges({ metrics, db }: Context): void {
   const read = async () => {
-    const [depths, paused, dead] = await Promise.all([queueDepths(db), pausedQueues(db), countDeadLetters(db)]);
+    const [depths, paused, dead] = await Promise.all([
+      queueDepths(db),
+      pausedQueues(db),
+      countDeadLetters(db),
+    ]);
     return { depths, paused, dead };
   };
   type Backlog = Awaited<ReturnType<typeof read>>;
@@ -24,7 +28,12 @@ export function registerBacklogGauges({ metrics, db }: Context): void {
       .catch(() => undefined)
       .finally(() => (reading = undefined)));
 
-  const gauge = (name: string, help: string, labelNames: string[], fill: (gauge: Gauge, backlog: Backlog) => void) =>
+  const gauge = (
+    name: string,
+    help: string,
+    labelNames: string[],
+    fill: (gauge: Gauge, backlog: Backlog) => void,
+  ) =>
     new Gauge({
       name,
       help,
@@ -46,12 +55,26 @@ export function registerBacklogGauges({ metrics, db }: Context): void {
       }
     });
   const byChannel = (name: string, help: string, valueOf: (backlog: Backlog, channel: string) => number) =>
-    gauge(name, help, ['channel'], (own, backlog) => CHANNELS.forEach((channel) => own.set({ channel }, valueOf(backlog, channel))));
+    gauge(name, help, ['channel'], (own, backlog) =>
+      CHANNELS.forEach((channel) => own.set({ channel }, valueOf(backlog, channel))),
+    );
 
-  gauge('belfry_database_up', 'Whether the console could read PostgreSQL for this scrape.', [], (own) => own.set(1));
+  gauge('belfry_database_up', 'Whether the console could read PostgreSQL for this scrape.', [], (own) =>
+    own.set(1),
+  );
   byPriority('belfry_backlog_waiting', 'Items that are due and not yet started.', 'waiting');
   byPriority('belfry_backlog_delayed', 'Items that are held until a later time.', 'delayed');
-  byPriority('belfry_backlog_oldest_seconds', 'How long the oldest due item has waited.', 'oldestWaitingSeconds');
-  byChannel('belfry_dead_letters', 'Deliveries in the dead-letter queue.', ({ dead }, channel) => dead.get(channel) ?? 0);
-  byChannel('belfry_queue_paused', 'Whether an operator has paused the channel.', ({ paused }, channel) => Number(paused.has(channel)));
+  byPriority(
+    'belfry_backlog_oldest_seconds',
+    'How long the oldest due item has waited.',
+    'oldestWaitingSeconds',
+  );
+  byChannel(
+    'belfry_dead_letters',
+    'Deliveries in the dead-letter queue.',
+    ({ dead }, channel) => dead.get(channel) ?? 0,
+  );
+  byChannel('belfry_queue_paused', 'Whether an operator has paused the channel.', ({ paused }, channel) =>
+    Number(paused.has(channel)),
+  );
 }

@@ -13,9 +13,15 @@ export const startResealing: StartService = ({ db, vault, log }) => {
     everyMs: EVERY_MS,
     log,
     async runOnce(stopping) {
-      const { underPreviousSecret: moved, unreadable } = await reviewSealedValues(db, vault, 'reseal', stopping);
+      const { underPreviousSecret: moved, unreadable } = await reviewSealedValues(
+        db,
+        vault,
+        'reseal',
+        stopping,
+      );
       if (moved > 0) log.info({ moved }, 'Moved stored secrets to the new BELFRY_SECRET');
-      if (unreadable > 0) log.warn({ unreadable }, 'Some stored secrets open under neither BELFRY_SECRET nor the previous one');
+      if (unreadable > 0)
+        log.warn({ unreadable }, 'Some stored secrets open under neither BELFRY_SECRET nor the previous one');
     },
   });
   return { tasks: [loop] };

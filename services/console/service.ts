@@ -51,4 +51,12 @@ const startOperations: StartService = (context) => {
   };
 };
 
-export const start = serviceOf(startOperations, startStats, startAlerts, startRetention, startResealing, startAudit, startProviders);
+export const start = serviceOf(
+  startOperations,
+  startStats,
+  startAlerts,
+  startRetention,
+  startResealing,
+  startAudit,
+  startProviders,
+);

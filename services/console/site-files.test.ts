@@ -20,7 +20,10 @@ it('serves the page for any path, and lets only files with a hash in their name 
   try {
     for (const path of ['/console', '/console/', '/console/users/ada@example.com'])
       expect(await get(path)).toEqual(['the page', 'no-cache']);
-    expect(await get('/console/assets/site-1a2b.js')).toEqual(['the script', expect.stringContaining('immutable')]);
+    expect(await get('/console/assets/site-1a2b.js')).toEqual([
+      'the script',
+      expect.stringContaining('immutable'),
+    ]);
   } finally {
     server.closeAllConnections();
     server.close();

@@ -439,12 +439,6 @@ CREATE TABLE "processes" (
 	"stopped_at" timestamp with time zone
 );
 --> statement-breakpoint
-CREATE TABLE "retention_cursors" (
-	"name" text COLLATE "C" PRIMARY KEY NOT NULL,
-	"position" bigint DEFAULT 0 NOT NULL,
-	"started_at" timestamp with time zone DEFAULT now() NOT NULL
-);
---> statement-breakpoint
 CREATE TABLE "roll_ups" (
 	"step_seconds" integer NOT NULL,
 	"at" timestamp with time zone NOT NULL,
@@ -484,6 +478,11 @@ CREATE TABLE "tallies" (
 	"state" text COLLATE "C" NOT NULL,
 	"count" integer NOT NULL,
 	"latency_ms" double precision
+);
+--> statement-breakpoint
+CREATE TABLE "turns" (
+	"chore" text COLLATE "C" PRIMARY KEY NOT NULL,
+	"taken_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE "digests" (

@@ -26,7 +26,10 @@ function filteredCommand(parent: Command, name: string, isDefault = false): Comm
 }
 
 async function groups(options: Options & Filter): Promise<void> {
-  const answer = await new Server(options).call<DeadLetterGroups>('GET', `/v1/dead-letters/groups?${queryOf(filterOf(options))}`);
+  const answer = await new Server(options).call<DeadLetterGroups>(
+    'GET',
+    `/v1/dead-letters/groups?${queryOf(filterOf(options))}`,
+  );
   print(options, answer, () =>
     answer.total === 0
       ? 'No dead letters.'
@@ -44,7 +47,10 @@ async function groups(options: Options & Filter): Promise<void> {
 
 async function list(options: Options & Filter & { limit: string; cursor?: string }): Promise<void> {
   const query = queryOf({ ...filterOf(options), limit: options.limit, cursor: options.cursor });
-  const page = await new Server(options).call<{ items: DeliveryView[]; nextCursor: string | null }>('GET', `/v1/dead-letters?${query}`);
+  const page = await new Server(options).call<{ items: DeliveryView[]; nextCursor: string | null }>(
+    'GET',
+    `/v1/dead-letters?${query}`,
+  );
   print(
     options,
     page,
@@ -67,7 +73,11 @@ async function change(action: 'replay' | 'discard', ids: string[], options: Chan
   if ([ids.length > 0, Object.keys(filter).length > 0, all].filter(Boolean).length !== 1)
     throw new UsageError('Choose dead letters in one way: by their ids, by filters, or with --all.');
   const body = { ...(ids.length > 0 ? { ids } : { filter }), dryRun, version: latest ? 'latest' : undefined };
-  const answer = await new Server(options).call<{ count: number }>('POST', `/v1/dead-letters/${action}`, body);
+  const answer = await new Server(options).call<{ count: number }>(
+    'POST',
+    `/v1/dead-letters/${action}`,
+    body,
+  );
   print(options, answer, () => `${answer.count} ${dryRun ? 'would be ' : ''}${action}ed.`);
 }
 
@@ -75,7 +85,10 @@ export function addDeadLettersCommand(program: Command): void {
   const parent = program
     .command('dead-letters')
     .description('See, replay or discard dead letters.')
-    .addHelpText('after', '\nExample:\n  belfry dead-letters replay --channel email --reason max_age --dry-run');
+    .addHelpText(
+      'after',
+      '\nExample:\n  belfry dead-letters replay --channel email --reason max_age --dry-run',
+    );
   filteredCommand(parent, 'groups', true).description('Count them by cause (the default).').action(groups);
   filteredCommand(parent, 'list')
     .description('List them, newest first.')
@@ -88,6 +101,8 @@ export function addDeadLettersCommand(program: Command): void {
       .option('--all', 'every dead letter')
       .option('--dry-run', 'only count them')
       .action((ids: string[], options: ChangeOptions) => change(action, ids, options));
-  changing('replay').description('Queue them again.').option('--latest', "render them with the workflow's newest version");
+  changing('replay')
+    .description('Queue them again.')
+    .option('--latest', "render them with the workflow's newest version");
   changing('discard').description('Give them up.');
 }

@@ -20,7 +20,17 @@ import { providerTypes as smsTypes } from '#services/sms-worker/providers';
 import { providerTypes as wecomTypes } from '#services/wecom-worker/providers';
 import { Server } from '../api.js';
 import { type OutputOptions, print, table } from './output.js';
-import { checkClock, checkDatabase, checkMigrations, checkRedis, failed, MAX_SKEW_MS, ok, type Verdict, warning } from './store-checks.js';
+import {
+  checkClock,
+  checkDatabase,
+  checkMigrations,
+  checkRedis,
+  failed,
+  MAX_SKEW_MS,
+  ok,
+  type Verdict,
+  warning,
+} from './store-checks.js';
 
 interface ProviderState {
   channel: string;
@@ -47,15 +57,22 @@ async function checkProviders(db: Db, { postgres, config }: Settings): Promise<V
     from providers p left join circuits c on c.channel = p.channel and c.provider = p.name order by p.channel, p.position`);
   const enabled = providers.filter(({ isDisabled }) => !isDisabled);
   const { all } = await new WorkflowCatalogue().current(db);
-  const unserved = distinct(all.flatMap(({ definition }) => definition.steps.map(({ channel }) => channel))).filter(
+  const unserved = distinct(
+    all.flatMap(({ definition }) => definition.steps.map(({ channel }) => channel)),
+  ).filter(
     (channel) =>
-      channel !== 'inbox' && !(config.channels[channel]?.sandbox ?? !postgres) && !enabled.some((provider) => provider.channel === channel),
+      channel !== 'inbox' &&
+      !(config.channels[channel]?.sandbox ?? !postgres) &&
+      !enabled.some((provider) => provider.channel === channel),
   );
   const troubles = [
-    ...enabled.filter(({ cause }) => cause).map(({ channel, name, cause, lastError }) => `${channel}/${name} is ${cause}: ${lastError}`),
+    ...enabled
+      .filter(({ cause }) => cause)
+      .map(({ channel, name, cause, lastError }) => `${channel}/${name} is ${cause}: ${lastError}`),
     ...(unserved.length > 0 ? [`Workflows use ${unserved.join(', ')}, with no provider enabled.`] : []),
   ];
-  if (troubles.length > 0) return (enabled.some(({ cause }) => cause === 'misconfigured') ? failed : warning)(troubles.join(' '));
+  if (troubles.length > 0)
+    return (enabled.some(({ cause }) => cause === 'misconfigured') ? failed : warning)(troubles.join(' '));
   return ok(`${enabled.length} enabled, and none is failing.`);
 }
 
@@ -67,16 +84,26 @@ async function checkServices(db: Db, { leaseMs, postgres }: Settings): Promise<V
   const troubles = [
     ...(absent.length > 0 ? [`Not running: ${absent.join(', ')}.`] : []),
     ...(versions.length > 1 ? [`Releases ${versions.join(' and ')} run side by side.`] : []),
-    ...running.filter(({ clockSkewMs }) => Math.abs(clockSkewMs) > MAX_SKEW_MS).map(({ host, clockSkewMs }) => `The clock of ${host} is off by ${Math.abs(clockSkewMs)} ms.`),
+    ...running
+      .filter(({ clockSkewMs }) => Math.abs(clockSkewMs) > MAX_SKEW_MS)
+      .map(({ host, clockSkewMs }) => `The clock of ${host} is off by ${Math.abs(clockSkewMs)} ms.`),
   ];
-  return troubles.length > 0 ? warning(distinct(troubles).join(' ')) : ok(`All are running. Processes: ${running.length}.`);
+  return troubles.length > 0
+    ? warning(distinct(troubles).join(' '))
+    : ok(`All are running. Processes: ${running.length}.`);
 }
 
 async function checkSecret(db: Db, { secret, previousSecret, dataDir }: Settings): Promise<Verdict> {
   const vault = new Vault(secret ?? storedCredentials(dataDir)?.secret ?? '', previousSecret);
   const { underPreviousSecret, unreadable } = await reviewSealedValues(db, vault, 'count');
-  if (unreadable > 0) return failed(`Stored secrets that cannot be decrypted: ${unreadable}. Set BELFRY_PREVIOUS_SECRET to the earlier value.`);
-  if (underPreviousSecret > 0) return warning(`Stored secrets that still need BELFRY_PREVIOUS_SECRET: ${underPreviousSecret}. The console moves them.`);
+  if (unreadable > 0)
+    return failed(
+      `Stored secrets that cannot be decrypted: ${unreadable}. Set BELFRY_PREVIOUS_SECRET to the earlier value.`,
+    );
+  if (underPreviousSecret > 0)
+    return warning(
+      `Stored secrets that still need BELFRY_PREVIOUS_SECRET: ${underPreviousSecret}. The console moves them.`,
+    );
   return ok('All stored secrets open under BELFRY_SECRET.');
 }
 
@@ -84,7 +111,9 @@ class Report {
   readonly checks: (Verdict & { check: string })[] = [];
 
   async run(check: string, examine: () => Verdict | Promise<Verdict>): Promise<Verdict['status']> {
-    const verdict = await Promise.resolve().then(examine).catch((error: unknown) => failed(errorMessage(error)));
+    const verdict = await Promise.resolve()
+      .then(examine)
+      .catch((error: unknown) => failed(errorMessage(error)));
     this.checks.push({ check, ...verdict });
     return verdict.status;
   }
@@ -94,7 +123,9 @@ class Report {
 async function askHolder(): Promise<Verdict> {
   const server = new Server({});
   await server.call('GET', '/readyz');
-  return ok(`Embedded, and open in the Belfry at ${server.url}. Stop that for the other checks, or see \`belfry status\`.`);
+  return ok(
+    `Embedded, and open in the Belfry at ${server.url}. Stop that for the other checks, or see \`belfry status\`.`,
+  );
 }
 
 async function examineDatabase(report: Report, settings: Settings): Promise<unknown> {
@@ -103,13 +134,19 @@ async function examineDatabase(report: Report, settings: Settings): Promise<unkn
   const engine = await openEngine(settings, createLogger('silent')).catch((error: unknown) => ({ error }));
   if ('error' in engine) {
     const { error } = engine;
-    return report.run('database', () => (error instanceof UsageError ? askHolder().catch(() => failed(error.message)) : failed(errorMessage(error))));
+    return report.run('database', () =>
+      error instanceof UsageError
+        ? askHolder().catch(() => failed(error.message))
+        : failed(errorMessage(error)),
+    );
   }
   try {
     const db = new Database(engine.pool, () => undefined);
     if ((await report.run('database', () => checkDatabase(db, !settings.postgres))) === 'failed') return;
     if (settings.postgres?.directUrl)
-      await report.run('direct connection', () => engine.directPool.query('select').then(() => ok('DATABASE_DIRECT_URL answers.')));
+      await report.run('direct connection', () =>
+        engine.directPool.query('select').then(() => ok('DATABASE_DIRECT_URL answers.')),
+      );
     await report.run('clock', () => checkClock(db));
     if ((await report.run('migrations', () => checkMigrations(db))) !== 'ok') return;
     await report.run('secret', () => checkSecret(db, settings));
@@ -126,7 +163,9 @@ export async function doctor(options: OutputOptions): Promise<void> {
   let read: Settings | undefined;
   await report.run('settings', () => {
     read = readSettings(readEnvironment());
-    return read.postgres && !read.publicUrl ? warning('BELFRY_PUBLIC_URL is not set, so links in mail name this machine.') : ok('Valid.');
+    return read.postgres && !read.publicUrl
+      ? warning('BELFRY_PUBLIC_URL is not set, so links in mail name this machine.')
+      : ok('Valid.');
   });
   const settings = read;
   if (settings) {
@@ -137,7 +176,11 @@ export async function doctor(options: OutputOptions): Promise<void> {
   const { checks } = report;
   const passed = checks.every(({ status }) => status !== 'failed');
   print(options, { ok: passed, checks }, () =>
-    table(checks, { check: ({ check }) => check, status: ({ status }) => status, detail: ({ detail }) => detail }),
+    table(checks, {
+      check: ({ check }) => check,
+      status: ({ status }) => status,
+      detail: ({ detail }) => detail,
+    }),
   );
   if (!passed) process.exitCode = 1;
 }

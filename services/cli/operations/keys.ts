@@ -9,7 +9,10 @@ async function list(options: Options): Promise<void> {
   const items: KeyView[] = [];
   let cursor: string | undefined;
   do {
-    const page = await server.call<{ items: KeyView[]; nextCursor: string | null }>('GET', `/v1/keys?${queryOf({ limit: '500', cursor })}`);
+    const page = await server.call<{ items: KeyView[]; nextCursor: string | null }>(
+      'GET',
+      `/v1/keys?${queryOf({ limit: '500', cursor })}`,
+    );
     items.push(...page.items);
     cursor = page.nextCursor ?? undefined;
   } while (cursor);
@@ -26,8 +29,15 @@ async function list(options: Options): Promise<void> {
 
 async function create(name: string, options: Options & { scopes: string }): Promise<void> {
   const scopes = options.scopes.split(/[\s,]+/).filter(Boolean);
-  const made = await new Server(options).call<KeyView & { key: string }>('POST', '/v1/keys', { name, scopes });
-  print(options, made, () => `Created ${made.id} (${plain(made.name)}). The key is shown only this once:\n\n${made.key}`);
+  const made = await new Server(options).call<KeyView & { key: string }>('POST', '/v1/keys', {
+    name,
+    scopes,
+  });
+  print(
+    options,
+    made,
+    () => `Created ${made.id} (${plain(made.name)}). The key is shown only this once:\n\n${made.key}`,
+  );
 }
 
 async function revoke(id: string, options: Options): Promise<void> {
@@ -50,5 +60,8 @@ export function addKeysCommand(program: Command): void {
     .argument('<name>', 'who or what will use it')
     .requiredOption('--scopes <list>', `any of ${SCOPES.join(', ')}`)
     .action(create);
-  serverCommand(parent, 'revoke').description('End one, and its sign-ins.').argument('<id>', 'such as key_2').action(revoke);
+  serverCommand(parent, 'revoke')
+    .description('End one, and its sign-ins.')
+    .argument('<id>', 'such as key_2')
+    .action(revoke);
 }

@@ -11,7 +11,9 @@ export async function migrateDatabase(options: OutputOptions): Promise<void> {
   try {
     const { applied } = await migrateWhenUp(engine, settings, log);
     print(options, { applied }, () =>
-      applied === 0 ? 'The database is up to date.' : `Applied ${applied} ${applied === 1 ? 'migration' : 'migrations'}.`,
+      applied === 0
+        ? 'The database is up to date.'
+        : `Applied ${applied} ${applied === 1 ? 'migration' : 'migrations'}.`,
     );
   } finally {
     await engine.close();

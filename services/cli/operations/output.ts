@@ -21,9 +21,16 @@ const widthOf = (text: string) =>
 export function table<Row>(rows: Row[], columns: Record<string, (row: Row) => Cell>): string {
   const headings = Object.keys(columns).map((heading) => heading.toUpperCase());
   const lines = [headings, ...rows.map((row) => Object.values(columns).map((cell) => plain(cell(row))))];
-  const widths = headings.map((_, index) => lines.reduce((most, line) => Math.max(most, widthOf(line[index] ?? '')), 0));
+  const widths = headings.map((_, index) =>
+    lines.reduce((most, line) => Math.max(most, widthOf(line[index] ?? '')), 0),
+  );
   return lines
-    .map((line) => line.map((cell, index) => cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell))).join('  ').trimEnd())
+    .map((line) =>
+      line
+        .map((cell, index) => cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell)))
+        .join('  ')
+        .trimEnd(),
+    )
     .join('\n');
 }
 
@@ -34,4 +41,6 @@ export function print({ json }: OutputOptions, value: unknown, text: () => strin
 
 /** A query string of the fields that have a value. */
 export const queryOf = (fields: Record<string, string | undefined>) =>
-  new URLSearchParams(Object.entries(fields).filter((entry): entry is [string, string] => entry[1] !== undefined)).toString();
+  new URLSearchParams(
+    Object.entries(fields).filter((entry): entry is [string, string] => entry[1] !== undefined),
+  ).toString();

@@ -31,16 +31,23 @@ async function status(options: Options): Promise<void> {
         'drains in': ({ drainSeconds }) => seconds(drainSeconds),
         dead: ({ deadLetters }) => deadLetters,
         'last hour': ({ channel }) => hourOf(channel)?.total ?? 0,
-        success: ({ channel }) => hourOf(channel)?.successRate?.toLocaleString('en', { style: 'percent', maximumFractionDigits: 1 }),
+        success: ({ channel }) =>
+          hourOf(channel)?.successRate?.toLocaleString('en', { style: 'percent', maximumFractionDigits: 1 }),
       }),
       `Events to route: ${routing.waiting}. Processes: ${processes.length}.${absent.length > 0 ? ` Not running: ${absent.join(', ')}.` : ''}`,
       alerts.length === 0
         ? 'No alerts.'
-        : table(alerts, { alert: ({ kind }) => kind, since: ({ startedAt }) => startedAt, summary: ({ summary }) => summary }),
+        : table(alerts, {
+            alert: ({ kind }) => kind,
+            since: ({ startedAt }) => startedAt,
+            summary: ({ summary }) => summary,
+          }),
     ].join('\n\n'),
   );
 }
 
 export function addStatusCommand(program: Command): void {
-  serverCommand(program, 'status').description('Show the queues, the last hour, the alerts and what is running.').action(status);
+  serverCommand(program, 'status')
+    .description('Show the queues, the last hour, the alerts and what is running.')
+    .action(status);
 }

@@ -23,7 +23,14 @@ export const MAX_SKEW_MS = 2000;
 
 export async function checkDatabase(db: Db, isEmbedded: boolean): Promise<Verdict> {
   const server = only(
-    await db.query<{ version: number; encoding: string; standby: boolean; durable: boolean; used: number; most: number }>(sql`
+    await db.query<{
+      version: number;
+      encoding: string;
+      standby: boolean;
+      durable: boolean;
+      used: number;
+      most: number;
+    }>(sql`
       select current_setting('server_version_num')::int / 10000 as version, current_setting('server_encoding') as encoding,
         pg_is_in_recovery() as standby, current_setting('fsync') = 'on' and current_setting('synchronous_commit') <> 'off' as durable,
         (select count(datid) from pg_stat_activity) as used, current_setting('max_connections')::int as most`),
@@ -33,19 +40,30 @@ export async function checkDatabase(db: Db, isEmbedded: boolean): Promise<Verdic
   if (server.encoding !== 'UTF8') return failed(`The encoding is ${server.encoding}: Belfry needs UTF8.`);
   if (server.standby) return failed('This is a standby: point DATABASE_URL at the primary.');
   const facts = `PostgreSQL ${server.version}, ${server.used} of ${server.most} connections in use`;
-  if (server.used > server.most * 0.8) return warning(`${facts}: raise max_connections or lower DATABASE_POOL_SIZE.`);
-  if (!server.durable) return warning(`${facts}. With fsync or synchronous_commit off, a crash can lose accepted events.`);
+  if (server.used > server.most * 0.8)
+    return warning(`${facts}: raise max_connections or lower DATABASE_POOL_SIZE.`);
+  if (!server.durable)
+    return warning(`${facts}. With fsync or synchronous_commit off, a crash can lose accepted events.`);
   return ok(`${facts}.`);
 }
 
 export async function checkMigrations(db: Db): Promise<Verdict> {
   const ours = readMigrationFiles({ migrationsFolder: MIGRATIONS });
-  const { exists } = only(await db.query<{ exists: boolean }>(sql`select to_regclass('belfry_migrations') is not null as exists`));
-  const applied = exists ? await db.query<{ hash: string }>(sql`select hash from belfry_migrations order by position`) : [];
+  const { exists } = only(
+    await db.query<{ exists: boolean }>(sql`select to_regclass('belfry_migrations') is not null as exists`),
+  );
+  const applied = exists
+    ? await db.query<{ hash: string }>(sql`select hash from belfry_migrations order by position`)
+    : [];
   const foreign = ours.findIndex(({ hash }, position) => (applied[position]?.hash ?? hash) !== hash);
   if (foreign >= 0) return failed(`Migration ${foreign} is not the one that this database has had.`);
-  if (applied.length < ours.length) return warning(`${ours.length - applied.length} to apply: run \`belfry migrate\`, or start Belfry.`);
-  return ok(applied.length > ours.length ? 'The database has those of a newer release too.' : `All ${ours.length} are applied.`);
+  if (applied.length < ours.length)
+    return warning(`${ours.length - applied.length} to apply: run \`belfry migrate\`, or start Belfry.`);
+  return ok(
+    applied.length > ours.length
+      ? 'The database has those of a newer release too.'
+      : `All ${ours.length} are applied.`,
+  );
 }
 
 export async function checkClock(db: Db): Promise<Verdict> {
@@ -53,7 +71,9 @@ export async function checkClock(db: Db): Promise<Verdict> {
   await clock.synchronise(db);
   const skewMs = Math.abs(clock.skewMs);
   const facts = `This machine and the database differ by ${skewMs} ms`;
-  return skewMs > MAX_SKEW_MS ? warning(`${facts}. Providers refuse requests that are signed with a wrong time.`) : ok(`${facts}.`);
+  return skewMs > MAX_SKEW_MS
+    ? warning(`${facts}. Providers refuse requests that are signed with a wrong time.`)
+    : ok(`${facts}.`);
 }
 
 export async function checkRedis(settings: RedisSettings | undefined): Promise<Verdict> {
@@ -63,11 +83,20 @@ export async function checkRedis(settings: RedisSettings | undefined): Promise<V
     const ready = new Promise((resolve, reject) => client.once('ready', resolve).on('error', reject));
     await withDeadline(ready, REDIS_DEADLINE_MS, 'Connecting');
     const nodes = client instanceof Cluster ? client.nodes('master') : [client];
-    const infos = await withDeadline(Promise.all(nodes.map((node) => node.info())), REDIS_DEADLINE_MS, 'INFO');
-    const valuesOf = (field: string) => distinct(infos.map((info) => new RegExp(`^${field}:(\\S+)`, 'm').exec(info)?.[1] ?? 'unknown'));
-    if (valuesOf('role').includes('slave')) return failed('This is a replica: point REDIS_URL at the primary.');
+    const infos = await withDeadline(
+      Promise.all(nodes.map((node) => node.info())),
+      REDIS_DEADLINE_MS,
+      'INFO',
+    );
+    const valuesOf = (field: string) =>
+      distinct(infos.map((info) => new RegExp(`^${field}:(\\S+)`, 'm').exec(info)?.[1] ?? 'unknown'));
+    if (valuesOf('role').includes('slave'))
+      return failed('This is a replica: point REDIS_URL at the primary.');
     const evicting = valuesOf('maxmemory_policy').filter((policy) => policy !== 'noeviction');
-    if (evicting.length > 0) return warning(`maxmemory-policy is ${evicting.join()}: set it to noeviction, or evicted jobs are sent late.`);
+    if (evicting.length > 0)
+      return warning(
+        `maxmemory-policy is ${evicting.join()}: set it to noeviction, or evicted jobs are sent late.`,
+      );
     return ok(`Version ${valuesOf('redis_version').join()}, noeviction.`);
   } finally {
     client.disconnect();

@@ -48,17 +48,29 @@ const traceLines = ({ event, routing, deliveries, moreDeliveries }: Trace): stri
   '',
   `${event.id}  ${event.type}  ${event.createdAt}  trace ${event.traceId}`,
   ...(event.cancelledAt ? [`  cancelled at ${event.cancelledAt}`] : []),
-  ...(routing.length === 0 ? [`  not routed yet${event.sendAt ? `; to be sent at ${event.sendAt}` : ''}`] : []),
-  ...routing.map(({ workflow, version, outcome, detail }) => `  ${workflow ? `workflow ${workflow} v${version}: ` : ''}${why(outcome, detail)}`),
+  ...(routing.length === 0
+    ? [`  not routed yet${event.sendAt ? `; to be sent at ${event.sendAt}` : ''}`]
+    : []),
+  ...routing.map(
+    ({ workflow, version, outcome, detail }) =>
+      `  ${workflow ? `workflow ${workflow} v${version}: ` : ''}${why(outcome, detail)}`,
+  ),
   ...deliveries.flatMap(deliveryLines),
   ...(moreDeliveries ? ['  and more deliveries'] : []),
 ];
 
 async function trace(text: string, options: Options & { limit: string }): Promise<void> {
-  const answer = await new Server(options).call<SearchAnswer>('GET', `/v1/search?${queryOf({ q: text, limit: options.limit })}`);
+  const answer = await new Server(options).call<SearchAnswer>(
+    'GET',
+    `/v1/search?${queryOf({ q: text, limit: options.limit })}`,
+  );
   const lines = [
-    ...answer.users.map(({ id, name, email, phone }) => `User ${[id, name, email, phone].filter(Boolean).join(', ')}`),
-    ...answer.suppressions.map(({ channel, address, reason }) => `Suppressed: ${address} (${channel}, ${reason})`),
+    ...answer.users.map(
+      ({ id, name, email, phone }) => `User ${[id, name, email, phone].filter(Boolean).join(', ')}`,
+    ),
+    ...answer.suppressions.map(
+      ({ channel, address, reason }) => `Suppressed: ${address} (${channel}, ${reason})`,
+    ),
     ...answer.items.flatMap(traceLines),
     ...(answer.items.length === 0 ? [`No event matches ${text}.`] : []),
     ...(answer.nextCursor ? ['', 'There are older events: raise --limit.'] : []),

@@ -21,7 +21,10 @@ const secondsIn = (duration: string) => durationMs(duration) / 1000;
 const inWords = (seconds: number) =>
   seconds < 120 ? `${Math.round(seconds)} seconds` : `${Math.round(seconds / 60)} minutes`;
 
-const aboutCircuit = ({ channel, provider, cause, lastError }: Readings['circuits'][number], trouble: string) => ({
+const aboutCircuit = (
+  { channel, provider, cause, lastError }: Readings['circuits'][number],
+  trouble: string,
+) => ({
   subject: `${channel}/${provider}`,
   summary: `${provider} (${channel}) ${trouble}: ${lastError}`,
   facts: { channel, provider, cause, lastError },
@@ -37,7 +40,8 @@ const CHECKS: Record<AlertKind, Check> = {
 
   old_backlog({ depths, paused }, { backlogAge, lowPriorityBacklogAge }) {
     const old = depths.filter(
-      ({ priority, oldestWaitingSeconds }) => oldestWaitingSeconds > secondsIn(priority === LOW ? lowPriorityBacklogAge : backlogAge),
+      ({ priority, oldestWaitingSeconds }) =>
+        oldestWaitingSeconds > secondsIn(priority === LOW ? lowPriorityBacklogAge : backlogAge),
     );
     return [...groupBy(old, ({ queue }) => queue)].map(([queue, late]) => {
       const seconds = Math.round(Math.max(...late.map(({ oldestWaitingSeconds }) => oldestWaitingSeconds)));
@@ -60,7 +64,9 @@ const CHECKS: Record<AlertKind, Check> = {
       })),
 
   credential_rejected: ({ circuits }) =>
-    circuits.filter(({ cause }) => cause === 'misconfigured').map((circuit) => aboutCircuit(circuit, 'rejects its credential or settings')),
+    circuits
+      .filter(({ cause }) => cause === 'misconfigured')
+      .map((circuit) => aboutCircuit(circuit, 'rejects its credential or settings')),
 
   circuit_open: ({ circuits }, { circuitOpenFor }) =>
     circuits
@@ -72,7 +78,13 @@ const CHECKS: Record<AlertKind, Check> = {
     const cycleMs = Math.max(leaseMs, HEARTBEAT_EVERY_MS);
     const seconds = Math.round(schedulerSilenceSeconds(readings));
     if (seconds * 1000 <= 2 * cycleMs) return [];
-    return [{ subject: '', summary: `No scheduler has looked for due reminders for ${inWords(seconds)}.`, facts: { seconds } }];
+    return [
+      {
+        subject: '',
+        summary: `No scheduler has looked for due reminders for ${inWords(seconds)}.`,
+        facts: { seconds },
+      },
+    ];
   },
 
   slow_sweep: ({ sweeps }, { sweepTime }) =>
@@ -101,4 +113,6 @@ const CHECKS: Record<AlertKind, Check> = {
 
 /** What is wrong at the time of the readings. */
 export const findingsIn = (readings: Readings, limits: Thresholds): Finding[] =>
-  Object.entries(CHECKS).flatMap(([kind, check]) => check(readings, limits).map((found) => ({ kind: kind as AlertKind, ...found })));
+  Object.entries(CHECKS).flatMap(([kind, check]) =>
+    check(readings, limits).map((found) => ({ kind: kind as AlertKind, ...found })),
+  );

@@ -16,19 +16,29 @@ const keyOf = ({ kind, subject }: Finding) => `${kind} ${subject}`;
 async function reconcile(tx: Db, findings: Finding[], readAt: Date): Promise<AlertView[]> {
   await lockUntilCommit(tx, 'alerts');
   // What another replica changed after these readings began is newer than they are, and stands.
-  const known = await tx.orm.select().from(alerts).where(or(isNull(alerts.clearedAt), gte(alerts.clearedAt, readAt)));
+  const known = await tx.orm
+    .select()
+    .from(alerts)
+    .where(or(isNull(alerts.clearedAt), gte(alerts.clearedAt, readAt)));
   const found = new Map(findings.map((finding) => [keyOf(finding), finding]));
   const over: number[] = [];
   for (const alert of known.filter(({ clearedAt }) => clearedAt === null)) {
     const finding = found.get(keyOf(alert));
     if (!finding && alert.startedAt < readAt) over.push(alert.id);
-    if (finding && finding.summary !== alert.summary) await tx.orm.update(alerts).set(finding).where(eq(alerts.id, alert.id));
+    if (finding && finding.summary !== alert.summary)
+      await tx.orm.update(alerts).set(finding).where(eq(alerts.id, alert.id));
   }
   for (const alert of known) found.delete(keyOf(alert));
 
   const clearing = tx.orm.update(alerts).set({ clearedAt: sql`now()` });
   const cleared = over.length > 0 ? await clearing.where(inArray(alerts.id, over)).returning() : [];
-  const started = found.size > 0 ? await tx.orm.insert(alerts).values([...found.values()]).returning() : [];
+  const started =
+    found.size > 0
+      ? await tx.orm
+          .insert(alerts)
+          .values([...found.values()])
+          .returning()
+      : [];
   return [...cleared, ...started].map(alertViewOf);
 }
 

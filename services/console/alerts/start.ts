@@ -29,5 +29,8 @@ export const startAlerts: StartService = (context) => {
       isFirstPass = false;
     },
   });
-  return { handlers: [handle(alertRoutes.listAlerts, ({ query }) => listAlerts(db, query))], tasks: [watching] };
+  return {
+    handlers: [handle(alertRoutes.listAlerts, ({ query }) => listAlerts(db, query))],
+    tasks: [watching],
+  };
 };

@@ -41,7 +41,10 @@ export function fieldOf(name: string, schema: Schema, isRequired: boolean): Fiel
 export function fieldsOf(schema: Schema, isInput: boolean, prefix = ''): Field[] {
   const own = Object.entries(schema.properties ?? {}).flatMap(([key, field]) => {
     const name = prefix ? `${prefix}.${key}` : key;
-    return [fieldOf(name, field, isInput && Boolean(schema.required?.includes(key))), ...fieldsOf(field, isInput, name)];
+    return [
+      fieldOf(name, field, isInput && Boolean(schema.required?.includes(key))),
+      ...fieldsOf(field, isInput, name),
+    ];
   });
   const nested = [
     ...(schema.items ? fieldsOf(schema.items, isInput, `${prefix}[]`) : []),

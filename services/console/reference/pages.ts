@@ -35,22 +35,27 @@ function partsOf({ parameters, requestBody, responses }: Operation) {
 
 async function renderReference(document: JsonObject): Promise<string> {
   const { schemas } = document.components as { schemas: Record<string, Schema> };
-  const entries = Object.entries(document.paths as Record<string, Record<string, Operation>>).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => ({
-      ...operation,
-      heading: `${method.toUpperCase()} ${path}`,
-      parts: partsOf(operation),
-    })),
+  const entries = Object.entries(document.paths as Record<string, Record<string, Operation>>).flatMap(
+    ([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({
+        ...operation,
+        heading: `${method.toUpperCase()} ${path}`,
+        parts: partsOf(operation),
+      })),
   );
   const named = Object.entries(schemas).map(([name, schema]) => ({
     operationId: name,
     heading: name,
     parts: [{ title: 'Fields', forms: typeOf(schema), fields: fieldsOf(schema, false) }],
   }));
-  const sections = [...groupBy(entries, ({ tags }) => tags.join()), ['Schemas', named] as const].map(([title, entries]) => ({ title, entries }));
+  const sections = [...groupBy(entries, ({ tags }) => tags.join()), ['Schemas', named] as const].map(
+    ([title, entries]) => ({ title, entries }),
+  );
   const { Liquid } = await import('liquidjs');
   const template = await readFile(new URL('reference.liquid', import.meta.url), 'utf8');
-  return String(await new Liquid({ outputEscape: 'escape' }).parseAndRender(template, { version: VERSION, sections }));
+  return String(
+    await new Liquid({ outputEscape: 'escape' }).parseAndRender(template, { version: VERSION, sections }),
+  );
 }
 
 /** `/openapi.json`, and `/docs` made from it. Each is built on first use. */
@@ -60,5 +65,9 @@ export function referencePages(): Router {
   const described = () => (document ??= openApiDocument(VERSION));
   return Router()
     .get('/openapi.json', (_request, response) => void response.json(described()))
-    .get('/docs', pageHeaders, async (_request, response) => void response.send(await (page ??= renderReference(described()))));
+    .get(
+      '/docs',
+      pageHeaders,
+      async (_request, response) => void response.send(await (page ??= renderReference(described()))),
+    );
 }

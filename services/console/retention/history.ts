@@ -7,7 +7,8 @@ import { deleteWhere, inPages, type Pass } from './pass.js';
 const EVENT_PAGE = 500;
 const ATTACHMENT_PAGE = 20;
 
-const isLive = (alias: string) => sql.raw(`${alias}.state in ('scheduled', 'queued', 'sending', 'retrying', 'dead')`);
+const isLive = (alias: string) =>
+  sql.raw(`${alias}.state in ('scheduled', 'queued', 'sending', 'retrying', 'dead')`);
 const queuedIds = (queues: SQL) =>
   sql`select unnest(item_ids) from backlog where ${queues} union all select unnest(item_ids) from batches where ${queues}`;
 

@@ -26,7 +26,11 @@ export function beginPass(db: Db, stopping: AbortSignal): Pass {
 }
 
 /** Repeats a bounded delete until it comes up short, and gives the total. */
-export async function inPages(pass: Pass, limit: number, remove: (limit: number) => Promise<number>): Promise<number> {
+export async function inPages(
+  pass: Pass,
+  limit: number,
+  remove: (limit: number) => Promise<number>,
+): Promise<number> {
   let total = 0;
   while (!pass.stopping.aborted) {
     const count = await remove(limit);

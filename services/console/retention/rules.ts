@@ -29,7 +29,11 @@ const rollUpsAt = (step: StatStep, keptFor: string): Rule => ({
   tables: ['roll_ups'],
   keptFor,
   prune: (pass, cutoff) =>
-    deleteWhere(pass, 'roll_ups', sql`step_seconds = ${stepSeconds(step)} and at < ${new Date(cutoff.getTime() - durationMs(step))}`),
+    deleteWhere(
+      pass,
+      'roll_ups',
+      sql`step_seconds = ${stepSeconds(step)} and at < ${new Date(cutoff.getTime() - durationMs(step))}`,
+    ),
 });
 
 export const retentionRules = (kept: Config['retention']): Rule[] => [
@@ -38,7 +42,9 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
   byAge('operator_actions', sql`at`, kept.actions),
   byAge('database_samples', sql`at`, '2d'),
   byAge('processes', sql`seen_at`, '1d'),
-  ...Object.entries({ ...STEP_KEPT, '1d': kept.stats }).map(([step, keptFor]) => rollUpsAt(step as StatStep, keptFor)),
+  ...Object.entries({ ...STEP_KEPT, '1d': kept.stats }).map(([step, keptFor]) =>
+    rollUpsAt(step as StatStep, keptFor),
+  ),
   {
     name: 'firings',
     tables: ['reminder_firings'],
@@ -58,12 +64,24 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
     keptFor: kept.history,
     prune: pruneHistory,
   },
-  { name: 'workflow versions', tables: ['workflow_versions'], keptFor: kept.workflowVersions, prune: pruneWorkflowVersions },
+  {
+    name: 'workflow versions',
+    tables: ['workflow_versions'],
+    keptFor: kept.workflowVersions,
+    prune: pruneWorkflowVersions,
+  },
 ];
 
 /** Every other table, under the reason why it needs no rule here. A test fails for a table that is in neither. */
 export const TABLES_WITHOUT_RULE: Record<string, string[]> = {
-  'pending work, deleted as it is done': ['backlog', 'batches', 'digests', 'holds', 'late_warnings', 'tallies'],
+  'pending work, deleted as it is done': [
+    'backlog',
+    'batches',
+    'digests',
+    'holds',
+    'late_warnings',
+    'tallies',
+  ],
   'aged out by the service that writes it': [
     ...['throttles', 'user_tokens', 'absences'],
     ...['inbox_items', 'inbox_entries', 'inbox_removals', 'notices', 'notice_recipients', 'notice_receipts'],
@@ -76,7 +94,15 @@ export const TABLES_WITHOUT_RULE: Record<string, string[]> = {
   ],
   'settings and state, with a row for each thing that is configured': [
     ...['installation', 'belfry_migrations', 'api_keys', 'turns', 'queue_pauses'],
-    ...['workflows', 'categories', 'layouts', 'policy_defaults', 'calendars', 'scheduler_heartbeat', 'notice_clock'],
+    ...[
+      'workflows',
+      'categories',
+      'layouts',
+      'policy_defaults',
+      'calendars',
+      'scheduler_heartbeat',
+      'notice_clock',
+    ],
     ...['endpoints', 'providers', 'circuits', 'rate_buckets', 'expirable_kinds', 'expiry_horizons'],
   ],
 };

@@ -2,7 +2,10 @@ import { figuresOf } from './figures.js';
 
 describe('figures', () => {
   it('judge success only among deliveries that were meant to go out', () => {
-    const figures = figuresOf([{ sent: 5, skipped: 90 }, { delivered: 1, bounced: 1, dead: 1, cancelled: 2 }]);
+    const figures = figuresOf([
+      { sent: 5, skipped: 90 },
+      { delivered: 1, bounced: 1, dead: 1, cancelled: 2 },
+    ]);
     expect(figures).toMatchObject({ total: 100, successRate: 0.75, latencyMs: null });
     expect(figuresOf([{ skipped: 3 }]).successRate).toBeNull();
   });
