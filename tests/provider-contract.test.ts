@@ -319,7 +319,8 @@ describe.each(PROVIDERS)('%s', (_name, provider) => {
       waitMs,
     ]),
   )('reads %s as %s', async (_shown, expected, reply, waitMs) => {
-    const outcome = await outcomeOf(reply);
+    // On a connection that it has used before, nodemailer reports a 421 as a closed connection.
+    const outcome = await outcomeOf(reply, type === smtp ? await open() : outlet);
     expect([classOf(outcome), outcome.retryAfterMs]).toEqual([expected, waitMs]);
     expect(outcome.detail).toBeTruthy();
   });
@@ -422,6 +423,8 @@ describe.each(PROVIDERS)('%s', (_name, provider) => {
   }
 
   it('knows that nothing left when nobody listens', async () => {
+    // A port that no connection was ever kept to.
+    fake = await new provider.Fake().start();
     await fake.stop();
     expect(classOf(await send(await open()))).toBe('unavailable');
   });
