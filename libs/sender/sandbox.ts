@@ -19,10 +19,12 @@ async function keep(db: Db, channel: ChannelName, messages: Message<object>[]): 
     to,
     content,
   }));
+  // Recalling a chat message deletes its copies, and a send in flight must not write one just afterwards.
   await db.query(sql`
     with trimmed as (delete from sandbox_messages where id <= (select max(id) from sandbox_messages) - ${MESSAGES_KEPT})
     insert into sandbox_messages (delivery_id, event_id, user_id, channel, address, content)
     select * from json_to_recordset(${jsonRows(rows)}) as given(id bigint, "eventId" bigint, "userId" text, channel text, "to" text, content json)
+    where exists (select from events e where e.id = given."eventId" and e.cancelled_at is null for share)
     on conflict (delivery_id) do nothing`);
   return messages.map(() => ({ kind: 'sent', detail: 'Kept in the sandbox; nothing was sent.' }));
 }

@@ -34,8 +34,14 @@ function faultIn({ token, headers, payload: { aps } }: ApnsMessage): string | un
 }
 
 export class ApnsFake extends HttpFake<ApnsMessage> {
-  protected override http2Streams = 100;
   private readonly keys = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+
+  /** The last token, so that a benchmark does not measure the checking of signatures. */
+  private known?: { authorization: string | undefined; jwt: JsonObject | undefined };
+
+  constructor(protected override http2Streams = 100) {
+    super();
+  }
 
   get env() {
     return {
@@ -48,7 +54,10 @@ export class ApnsFake extends HttpFake<ApnsMessage> {
   }
 
   protected read({ url, headers, body }: Received) {
-    const jwt = verifiedJwt(headers.authorization, 'ES256', this.keys.publicKey);
+    const { authorization } = headers;
+    if (this.known?.authorization !== authorization)
+      this.known = { authorization, jwt: verifiedJwt(authorization, 'ES256', this.keys.publicKey) };
+    const jwt = this.known?.jwt;
     if (jwt?.kid !== KEY_ID || jwt.iss !== TEAM_ID)
       return { refusal: apnsError(403, 'InvalidProviderToken') };
     if (!(Math.abs(Date.now() / 1000 - Number(jwt.iat)) < 3600))
