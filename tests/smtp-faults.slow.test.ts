@@ -68,8 +68,7 @@ describeWithServers('an SMTP server that misbehaves', () => {
     expect(received()).toEqual(others.sort());
     const [failed, ...more] = await api.list(`/v1/deliveries?eventId=${id}&state=failed`);
     expect([failed.to, failed.reason, more]).toEqual([unknown, 'invalid_address', []]);
-    // Before the 550 it met only the busy spell: a 421, or a connection that one had closed.
-    const answered = failed.attempts.filter(({ outcome }) => !['throttled', 'unavailable'].includes(outcome));
+    const answered = failed.attempts.filter(({ outcome }) => outcome !== 'throttled');
     expect(answered).toEqual([failed.attempts.at(-1)]);
     expect(await api.list('/v1/suppressions')).toMatchObject([
       { address: unknown, reason: 'invalid_address' },

@@ -10,6 +10,7 @@ import { defineProvider } from '#libs/sender/provider';
 import { dkimOf, dkimOptions, requireWholeDkim } from './dkim.js';
 import { MailWriter, type ReadFile } from './mail-writer.js';
 import { smtpOutcome } from './smtp-outcomes.js';
+import { swallowedReplyTo } from './swallowed-replies.js';
 
 const sender = z.string().transform((text, context) => {
   const [first, ...others] = addressparser(text, { flatten: true });
@@ -92,7 +93,7 @@ export const smtpWith = (readFile: ReadFile) =>
           } catch (error) {
             const body = bodies.get(expiry.signal);
             return smtpOutcome(
-              error as NodemailerError,
+              swallowedReplyTo(body) ?? (error as NodemailerError),
               !body ? 'connecting' : body.readableDidRead ? 'body' : 'envelope',
             );
           }
