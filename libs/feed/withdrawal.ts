@@ -1,13 +1,12 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { composeStep } from '#libs/channels/compose';
-import type { InboxContent } from '#libs/channels/inbox';
+import { ACTORS_SHOWN, type Crowd, type InboxContent } from '#libs/channels/inbox';
 import { eventIds as publicEventIds, type EventPayload } from '#libs/contracts/events';
 import { stepId, type WorkflowDefinition } from '#libs/contracts/workflows';
 import { bigints, type Db, epochMs, jsonRows, texts } from '#libs/db/database';
 import { distinct } from '#libs/runtime/collections';
 import { TemplateError } from '#libs/templates/render';
 import { personOf, profileColumns, type StoredProfile } from '#libs/users/people';
-import { ACTORS_SHOWN, type Crowd } from './crowd.js';
 import { userActorKey } from './item-keys.js';
 import { type Ledgers, withLedgers } from './ledger.js';
 import { removeItems } from './removal.js';

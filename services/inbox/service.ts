@@ -1,8 +1,16 @@
-import { configuredOutlets } from '#libs/sender/configured-outlets';
-import { startSender } from '#libs/sender/sender';
-import type { StartService } from '#libs/service/service';
+import { startTimerSource } from '#libs/queue/timers';
+import { serviceOf, type StartService } from '#libs/service/service';
+import { startActivity } from './activity/start.js';
+import { startAgeing } from './ageing.js';
+import { startChat } from './chat/start.js';
+import { feedHandlers } from './feed/handlers.js';
+import { noticeHandlers } from './notices/handlers.js';
+import { noticeTimer } from './notices/lifecycle.js';
+import { startStreams } from './stream/start.js';
 
-export const start: StartService = async (context) => {
-  const outlets = await configuredOutlets<object>(context, 'inbox', []);
-  return { tasks: [await startSender(context, 'inbox', { outlets })] };
-};
+const startFeed: StartService = (context) => ({
+  handlers: [...feedHandlers(context), ...noticeHandlers(context)],
+  tasks: [...startTimerSource(context, noticeTimer(context.db)), startAgeing(context)],
+});
+
+export const start = serviceOf(startActivity, startFeed, startChat, startStreams);

@@ -52,6 +52,7 @@ export const notices = pgTable(
     index('notices_by_activity')
       .on(table.activeSince)
       .where(sql`active_since is not null and ended_seq is null`),
+    index('notices_by_change').on(sql`coalesce(ended_seq, published_seq)`),
     index('notices_by_age').on(table.endedAt, table.publishedAt),
   ],
 );

@@ -1,0 +1,41 @@
+import { sql } from 'drizzle-orm';
+import { itemIds, type ItemView } from '#libs/contracts/inbox';
+import { epochMs } from '#libs/db/database';
+
+/** An activity item as `itemColumns` reads it. Times are epoch milliseconds. */
+export interface ItemRow extends Omit<ItemView, 'id' | 'kind' | `${string}At`> {
+  id: number;
+  seq: number;
+  place: number;
+  createdAt: number;
+  updatedAt: number;
+  readAt: number | null;
+  archivedAt: number | null;
+}
+
+export const itemColumns = sql`id, seq, place, type, category, title, body, url, data, subject, actors,
+  actor_count as "actorCount", event_count as "eventCount",
+  ${epochMs(sql`created_at`)} as "createdAt", ${epochMs(sql`updated_at`)} as "updatedAt",
+  ${epochMs(sql`read_at`)} as "readAt", ${epochMs(sql`archived_at`)} as "archivedAt"`;
+
+export const isoTime = (ms: number) => new Date(Math.round(ms)).toISOString();
+export const isoTimeOrNull = (ms: number | null) => (ms === null ? null : isoTime(ms));
+
+export const itemViewOf = (row: ItemRow): ItemView => ({
+  id: itemIds.format(row.id),
+  kind: 'activity',
+  type: row.type,
+  category: row.category,
+  title: row.title,
+  body: row.body,
+  url: row.url,
+  data: row.data,
+  subject: row.subject,
+  actors: row.actors,
+  actorCount: row.actorCount,
+  eventCount: row.eventCount,
+  createdAt: isoTime(row.createdAt),
+  updatedAt: isoTime(row.updatedAt),
+  readAt: isoTimeOrNull(row.readAt),
+  archivedAt: isoTimeOrNull(row.archivedAt),
+});

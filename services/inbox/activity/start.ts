@@ -1,0 +1,57 @@
+import type { InboxContent } from '#libs/channels/inbox';
+import { HIGH } from '#libs/contracts/channels';
+import { itemIds } from '#libs/contracts/inbox';
+import type { Db } from '#libs/db/database';
+import { isDataError, isOutage } from '#libs/db/faults';
+import { Batcher } from '#libs/runtime/batcher';
+import { errorMessage } from '#libs/runtime/errors';
+import { limitsOf, Outlet } from '#libs/sender/outlet';
+import type { Message, Outcome } from '#libs/sender/provider';
+import { startSender } from '#libs/sender/sender';
+import type { Context, StartService } from '#libs/service/service';
+import { TemplateError } from '#libs/templates/render';
+import { type Landing, writeArrivals } from './arrivals.js';
+
+const DEFAULTS = { concurrency: 1000, timeout: '45s' };
+
+function outcomeOf(landing: Landing): Outcome {
+  if (landing === 'no_user') return { kind: 'rejected', detail: 'The user was erased.' };
+  // The next claim records the cancellation.
+  if (landing === 'cancelled')
+    return { kind: 'unavailable', detail: 'The event was cancelled meanwhile.', thisMessageOnly: true };
+  return { kind: 'sent', providerMessageId: itemIds.format(landing) };
+}
+
+/** Never `uncertain`: writing an item again is harmless. */
+const failureOf = (error: unknown): Outcome => ({
+  kind: isOutage(error) ? 'unavailable' : 'retry',
+  detail: errorMessage(error),
+});
+
+function inboxOutlet(context: Context): Outlet<InboxContent> {
+  const writerOn = (db: Db) =>
+    new Batcher({
+      maxWeight: 500,
+      flush: (messages: Message<InboxContent>[]) => writeArrivals(db, messages),
+      isolates: (error) => isDataError(error) || error instanceof TemplateError,
+    });
+  const [urgent, ordinary] = [writerOn(context.urgentDb), writerOn(context.db)];
+  const send = (message: Message<InboxContent>) =>
+    (message.delivery.priority === HIGH ? urgent : ordinary).add(message).then(outcomeOf, failureOf);
+  return new Outlet(context, 'inbox', 'inbox', { send }, limitsOf(context, 'inbox', DEFAULTS));
+}
+
+/** The inbox as a channel: its one provider is the database. */
+export const startActivity: StartService = async (context) => {
+  const { file, channels } = context.settings.config;
+  const stray = (['providers', 'sandbox'] as const).find((setting) => channels.inbox?.[setting]);
+  if (file && stray)
+    throw file.refuse([
+      { path: `channels.inbox.${stray}`, message: 'inbox items are always kept by Belfry itself' },
+    ]);
+  const outlets = [inboxOutlet(context)];
+  const sender = await startSender(context, 'inbox', {
+    outlets: { forLane: () => outlets, close: () => Promise.resolve() },
+  });
+  return { tasks: [sender] };
+};

@@ -1,0 +1,33 @@
+import { and, eq, gt } from 'drizzle-orm';
+import type { Db } from '#libs/db/database';
+import { given, type PageRequest, textCursor, toPage } from '#libs/db/paging';
+import { chatBlocks } from '#libs/db/schema/chats';
+import { only } from '#libs/runtime/collections';
+import { type Pair, sideOf, withPair } from './conversations.js';
+
+const viewOf = ({ peerId, createdAt }: typeof chatBlocks.$inferSelect) => ({
+  peerId,
+  createdAt: createdAt.toISOString(),
+});
+
+/** Under the pair's lock, so that no message gets in once this has answered. */
+export const block = (db: Db, pair: Pair) =>
+  withPair(db, pair, async (tx) => {
+    await tx.orm.insert(chatBlocks).values(pair).onConflictDoNothing();
+    return viewOf(only(await tx.orm.select().from(chatBlocks).where(sideOf(pair))));
+  });
+
+export async function unblock(db: Db, pair: Pair): Promise<void> {
+  await db.orm.delete(chatBlocks).where(sideOf(pair));
+}
+
+export async function listBlocks(db: Db, userId: string, { limit, cursor }: PageRequest) {
+  const after = given(textCursor(cursor), (id) => gt(chatBlocks.peerId, id));
+  const rows = await db.orm
+    .select()
+    .from(chatBlocks)
+    .where(and(eq(chatBlocks.userId, userId), after))
+    .orderBy(chatBlocks.peerId)
+    .limit(limit + 1);
+  return toPage(rows, limit, ({ peerId }) => peerId, viewOf);
+}

@@ -1,0 +1,113 @@
+import { sql } from 'drizzle-orm';
+import { CHAT_EVENT_TYPE, messageIds, type MessageView } from '#libs/contracts/chats';
+import { durationMs } from '#libs/contracts/durations';
+import { Problem } from '#libs/contracts/problem';
+import { workflowDefinition } from '#libs/contracts/workflows';
+import { type Db, epochMs } from '#libs/db/database';
+import type { EventWriter } from '#libs/events/event-writer';
+import { messageColumns, messageJson, type MessageRow, messageViewOf } from '#libs/feed/chat-views';
+import { only } from '#libs/runtime/collections';
+import { type Pair, reversed, sideOf, withPair } from './conversations.js';
+
+export const CHAT_SOURCE = 'belfry';
+export const cancelKeyOf = (messageId: number) => `chat:${messageIds.format(messageId)}`;
+
+export const chatWorkflow = workflowDefinition.parse({
+  description: 'Pushes a private message to its recipient. Change it freely.',
+  on: CHAT_EVENT_TYPE,
+  category: 'chat',
+  priority: 'high',
+  steps: [
+    {
+      channel: 'push',
+      title: '{{ actor.name | default: actor.id }}',
+      body: '{{ data.body | truncate: 300 }}',
+      data: { peerId: '{{ actor.id }}', messageId: '{{ data.messageId }}' },
+    },
+  ],
+});
+
+export interface Draft extends Pair {
+  body: string;
+  clientId: string | null;
+  traceId: string;
+}
+
+interface RateLimit {
+  limit: number;
+  per: string;
+}
+
+interface Checks {
+  id: number;
+  senderName: string | null;
+  earlier: MessageRow | null;
+  blocked: boolean;
+  /** When the oldest of the sender's last `limit` messages was sent. */
+  windowStart: number | null;
+}
+
+const readChecks = (tx: Db, draft: Draft, { limit }: RateLimit) =>
+  tx.query<Checks>(sql`
+    select nextval('chat_messages_id_seq') as id, (select name from users where id = ${draft.userId}) as "senderName",
+      ${messageJson(sql`(select id from chat_messages where sender_id = ${draft.userId} and client_id = ${draft.clientId})`)} as earlier,
+      exists (select from chat_blocks where ${sideOf(reversed(draft))}) as blocked,
+      (select ${epochMs(sql`created_at`)} from chat_messages where sender_id = ${draft.userId}
+        order by id desc offset ${limit - 1} limit 1) as "windowStart"`);
+
+function resent(earlier: MessageRow, { peerId, body }: Draft): MessageView {
+  if (earlier.recipientId === peerId && (earlier.body ?? body) === body) return messageViewOf(earlier);
+  const message = 'was already used for another message';
+  throw new Problem(409, 'client_id_conflict', `This clientId ${message}.`, [{ path: 'clientId', message }]);
+}
+
+/** Stores the message and its event in one commit. The sender's lock makes the rate limit exact across replicas. */
+export function sendMessage(
+  db: Db,
+  events: EventWriter,
+  draft: Draft,
+  rate: RateLimit,
+): Promise<MessageView> {
+  const { userId, peerId, body, clientId, traceId } = draft;
+  return withPair(db, draft, async (tx, own, peer) => {
+    const { id, senderName, earlier, blocked, windowStart } = only(await readChecks(tx, draft, rate));
+    if (earlier) return resent(earlier, draft);
+    if (blocked) throw new Problem(403, 'blocked', 'This user does not accept messages from the sender.');
+    const waitMs = windowStart === null ? 0 : Math.round(windowStart) + durationMs(rate.per) - own.nowMs;
+    if (waitMs > 0) {
+      const detail = `A user may send ${rate.limit} messages in ${rate.per}.`;
+      throw new Problem(429, 'rate_limited', detail, [], Math.ceil(waitMs / 1000));
+    }
+
+    const payload = {
+      actor: { id: userId, name: senderName ?? undefined },
+      subject: { type: 'chat', id: userId },
+      data: { messageId: messageIds.format(id), body },
+    };
+    const event = only(
+      await events.write(tx, [
+        {
+          type: CHAT_EVENT_TYPE,
+          source: CHAT_SOURCE,
+          cancelKey: cancelKeyOf(id),
+          recipients: [peerId],
+          traceId,
+          payload,
+        },
+      ]),
+    );
+    peer.countChat(1);
+    await tx.execute(sql`
+      insert into chat_lines (message_id, seq, user_id, peer_id)
+      values (${id}, ${own.advance()}, ${userId}, ${peerId}), (${id}, ${peer.advance()}, ${peerId}, ${userId})`);
+    await tx.execute(sql`
+      insert into chats as c (user_id, peer_id, newest_id, unread)
+      values (${userId}, ${peerId}, ${id}, 0), (${peerId}, ${userId}, ${id}, 1)
+      on conflict (user_id, peer_id) do update set newest_id = excluded.newest_id, unread = c.unread + excluded.unread`);
+    const saved = await tx.query<MessageRow>(sql`
+      insert into chat_messages (id, event_id, created_at, sender_id, recipient_id, client_id, body)
+      values (${id}, ${event.id}, ${new Date(own.nowMs)}, ${userId}, ${peerId}, ${clientId}, ${body})
+      returning ${messageColumns}`);
+    return messageViewOf(only(saved));
+  });
+}

@@ -1,0 +1,52 @@
+import { CHAT_EVENT_TYPE, chatRoutes } from '#libs/contracts/chats';
+import { invalidField } from '#libs/contracts/problem';
+import { EventWriter } from '#libs/events/event-writer';
+import { chatViewOf } from '#libs/feed/chat-views';
+import { found, handleForUser, type Handler } from '#libs/http/handler';
+import type { Context, StartService } from '#libs/service/service';
+import { seedWorkflow } from '#libs/workflows/workflows';
+import { block, listBlocks, unblock } from './blocks.js';
+import { findChat, listChats, listMessages, type Pair, readChat } from './conversations.js';
+import { chatWorkflow, sendMessage } from './sending.js';
+import { deleteForMe, recall } from './taking-back.js';
+
+function pairOf(userId: string, { peerId }: { peerId: string }): Pair {
+  if (userId === peerId) throw invalidField('peerId', 'must be another user');
+  return { userId, peerId };
+}
+
+function chatHandlers({ db, clock, vault, settings }: Context): Handler[] {
+  const events = new EventWriter(vault);
+  const { rateLimit, recallWindow } = settings.config.chat;
+  return [
+    handleForUser(chatRoutes.listChats, (userId, { query }) => listChats(db, userId, query)),
+    handleForUser(chatRoutes.getChat, async (userId, { params }) =>
+      chatViewOf(found(await findChat(db, pairOf(userId, params)), 'chat', params.peerId)),
+    ),
+    handleForUser(
+      chatRoutes.sendChatMessage,
+      (userId, { params, body: { body, clientId = null }, traceId }) =>
+        sendMessage(db, events, { ...pairOf(userId, params), body, clientId, traceId }, rateLimit),
+    ),
+    handleForUser(chatRoutes.listChatMessages, (userId, { params, query }) =>
+      listMessages(db, pairOf(userId, params), query),
+    ),
+    handleForUser(chatRoutes.readChat, (userId, { params, body }) =>
+      readChat(db, pairOf(userId, params), body.upTo),
+    ),
+    handleForUser(chatRoutes.deleteChatMessage, (userId, { params }) =>
+      deleteForMe(db, pairOf(userId, params), params.messageId),
+    ),
+    handleForUser(chatRoutes.recallChatMessage, (userId, { params }) =>
+      recall(db, pairOf(userId, params), params.messageId, recallWindow, clock.now()),
+    ),
+    handleForUser(chatRoutes.putBlock, (userId, { params }) => block(db, pairOf(userId, params))),
+    handleForUser(chatRoutes.deleteBlock, (userId, { params }) => unblock(db, pairOf(userId, params))),
+    handleForUser(chatRoutes.listBlocks, (userId, { query }) => listBlocks(db, userId, query)),
+  ].flat();
+}
+
+export const startChat: StartService = async (context) => {
+  await seedWorkflow(context.db, CHAT_EVENT_TYPE, chatWorkflow);
+  return { handlers: chatHandlers(context) };
+};

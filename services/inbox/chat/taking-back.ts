@@ -1,0 +1,78 @@
+import { sql } from 'drizzle-orm';
+import { messageIds, type MessageView } from '#libs/contracts/chats';
+import { durationMs } from '#libs/contracts/durations';
+import { Problem } from '#libs/contracts/problem';
+import type { Db } from '#libs/db/database';
+import { cancelEvents } from '#libs/deliveries/cancellation';
+import { scrubChatTraces } from '#libs/feed/chat-traces';
+import { messageColumns, type MessageRow, messageViewOf } from '#libs/feed/chat-views';
+import type { Ledger } from '#libs/feed/ledger';
+import { withdrawEvents } from '#libs/feed/withdrawal';
+import { found } from '#libs/http/handler';
+import { type Pair, reversed, sideOf, withPair } from './conversations.js';
+import { cancelKeyOf, CHAT_SOURCE } from './sending.js';
+
+/** A message that this side still holds. Any other looks as if it did not exist. */
+async function heldMessage(db: Db, pair: Pair, id: string): Promise<MessageRow> {
+  const rowId = messageIds.parse(id) ?? 0;
+  const [message] = await db.query<MessageRow>(sql`
+    select ${messageColumns} from chat_messages
+    where id = ${rowId} and exists (select from chat_lines where ${sideOf(pair)} and message_id = ${rowId} and not deleted)`);
+  return found(message, 'message', id);
+}
+
+async function uncount(tx: Db, side: Pair, ledger: Ledger, message: MessageRow): Promise<void> {
+  if (message.recipientId !== side.userId || message.readAt !== null || message.recalledAt !== null) return;
+  ledger.countChat(-1);
+  await tx.execute(sql`update chats set unread = unread - 1 where ${sideOf(side)}`);
+}
+
+export async function deleteForMe(db: Db, pair: Pair, id: string): Promise<void> {
+  await heldMessage(db, pair, id);
+  await withPair(db, pair, async (tx, own) => {
+    const message = await heldMessage(tx, pair, id);
+    await tx.execute(sql`
+      update chat_lines set deleted = true, seq = ${own.advance()} where ${sideOf(pair)} and message_id = ${message.id}`);
+    await uncount(tx, pair, own, message);
+  });
+}
+
+/** Blanks the message for both sides. Their ledgers then tell their clients. */
+function blank(db: Db, pair: Pair, id: string): Promise<MessageView> {
+  return withPair(db, pair, async (tx, own, peer) => {
+    const message = await heldMessage(tx, pair, id);
+    if (message.recalledAt !== null) return messageViewOf(message);
+    const touch = (side: Pair, ledger: Ledger) =>
+      tx.query(sql`
+        update chat_lines set seq = ${ledger.advance()}
+        where ${sideOf(side)} and message_id = ${message.id} and not deleted returning 1`);
+    await touch(pair, own);
+    if ((await touch(reversed(pair), peer)).length > 0) await uncount(tx, reversed(pair), peer, message);
+    await scrubChatTraces(tx, [message.eventId]);
+    await tx.execute(sql`
+      update chat_messages set body = null, recalled_at = ${new Date(own.nowMs)} where id = ${message.id}`);
+    return messageViewOf({ ...message, body: null, recalledAt: own.nowMs });
+  });
+}
+
+/** In one commit: the push is cancelled, and the text leaves the message, its event and all that was made of it. */
+export async function recall(
+  db: Db,
+  pair: Pair,
+  id: string,
+  window: string,
+  now: number,
+): Promise<MessageView> {
+  const message = await heldMessage(db, pair, id);
+  if (message.senderId !== pair.userId)
+    throw new Problem(403, 'not_sender', 'Only its sender can recall a message.');
+  if (message.recalledAt !== null) return messageViewOf(message);
+  if (now > message.createdAt + durationMs(window))
+    throw new Problem(409, 'recall_window_passed', `A message can be recalled only within ${window}.`);
+  return db.transaction(async (tx) => {
+    await cancelEvents(tx, { cancelKeys: [cancelKeyOf(message.id)], source: CHAT_SOURCE });
+    const recalled = await blank(tx, pair, id);
+    await withdrawEvents(tx, [message.eventId]);
+    return recalled;
+  });
+}

@@ -1,0 +1,179 @@
+import { type SQL, sql } from 'drizzle-orm';
+import { type ChatChange, messageIds } from '#libs/contracts/chats';
+import { itemIds, type ItemView, noticeIds, type Position, type Unread } from '#libs/contracts/inbox';
+import type { Db } from '#libs/db/database';
+import {
+  chatColumns,
+  type ChatRow,
+  chatViewOf,
+  messageJson,
+  type MessageRow,
+  messageViewOf,
+} from '#libs/feed/chat-views';
+import { itemColumns, type ItemRow, itemViewOf } from '#libs/feed/item-views';
+import { type HeldNotice, isLive, readStandings, type Standing, unreadOf } from '#libs/feed/standing';
+import { digestAt, loadNoticeItems, positionOf, wasLiveAt } from './notice-items.js';
+
+type News = { item: ItemView } | { removedId: string } | { chat: ChatChange };
+
+/** Something as it is now, and where a client stands once it has taken that in. */
+export type Change = News & { position: Position };
+
+export interface CatchUp {
+  changes: Change[];
+  position: Position;
+  /** Whether changes remain after `position`. */
+  more: boolean;
+  /** What came after the given position is no longer known. `position` is then the present. */
+  reset: boolean;
+  unread: Unread;
+}
+
+export interface Follower {
+  userId: string;
+  /** Without it, the follower starts from the present. */
+  position: Position | undefined;
+}
+
+interface OwnChanges {
+  items: ItemRow[] | null;
+  removals: { seq: number; id: number }[] | null;
+  lines: (ChatRow & { seq: number; messageId: number; message: MessageRow | null })[] | null;
+  reads: (ChatRow & { seq: number })[] | null;
+}
+
+/** A notice's text is read later, once for all followers. */
+type DraftNews = News | { notice: HeldNotice };
+type Draft = DraftNews & { position: Position };
+
+function ownChangeColumns(limit: number): SQL {
+  const after = sql`user_id = u.id and seq > g.seq order by seq limit ${limit + 1}`;
+  const list = (rows: SQL) =>
+    sql`case when s.seq > g.seq then (select json_agg(change) from (${rows}) change) end`;
+  return sql`
+    ${list(sql`select ${itemColumns} from inbox_items where ${after}`)} as items,
+    ${list(sql`select seq, item_id as id from inbox_removals where ${after}`)} as removals,
+    ${list(sql`
+      select l.seq, l.message_id as "messageId", ${chatColumns},
+        case when not l.deleted then ${messageJson(sql`l.message_id`)} end as message
+      from (select * from chat_lines where ${after}) l
+        cross join lateral (select * from chats where user_id = u.id and peer_id = l.peer_id limit 1) c`)} as lines,
+    ${list(sql`select c.seq, ${chatColumns} from (select * from chats where ${after}) c`)} as reads`;
+}
+
+function ownNews({ items, removals, lines, reads }: OwnChanges): [seq: number, DraftNews][] {
+  return [
+    ...(items ?? []).map((row): [number, News] => [row.seq, { item: itemViewOf(row) }]),
+    ...(removals ?? []).map(({ seq, id }): [number, News] => [seq, { removedId: itemIds.format(id) }]),
+    ...(lines ?? []).map(({ seq, message, messageId, ...chat }): [number, News] => {
+      const deletedId = message ? null : messageIds.format(messageId);
+      return [
+        seq,
+        { chat: { chat: chatViewOf(chat), message: message && messageViewOf(message), deletedId } },
+      ];
+    }),
+    ...(reads ?? []).map((row): [number, News] => [
+      row.seq,
+      { chat: { chat: chatViewOf(row), message: null, deletedId: null } },
+    ]),
+  ];
+}
+
+/** For a user whose audiences changed: each notice that they hold, and the removal of each that they might have held. */
+async function restatedNotices(db: Db, held: HeldNotice[], from: Position): Promise<Draft[]> {
+  const candidates = await db.query<{ id: number }>(sql`
+    select id from notices where audience is not null and published_seq <= ${from.noticeSeq}
+      and (ended_seq is null or ended_seq > ${from.noticeSeq}) order by id`);
+  const heldIds = new Set(held.map(({ id }) => id));
+  const news: DraftNews[] = [
+    ...candidates.filter(({ id }) => !heldIds.has(id)).map(({ id }) => ({ removedId: noticeIds.format(id) })),
+    ...held
+      .filter((notice) => isLive(notice) && wasLiveAt(notice, from.noticeSeq))
+      .map((notice) => ({ notice })),
+  ];
+  // Only the last moves the position, so a client that is cut off among them gets them all again.
+  const settled = { ...from, noticeDigest: digestAt(held, from.noticeSeq) };
+  return news.map((entry, index) => ({ ...entry, position: index === news.length - 1 ? settled : from }));
+}
+
+/** Changes to notices first, in their order, and then the user's own in theirs. */
+function draftsSince(
+  standing: Standing & OwnChanges,
+  from: Position,
+  restated: Draft[],
+  limit: number,
+): Draft[] {
+  const held = standing.notices ?? [];
+  const ofNotices = held
+    .filter((notice) =>
+      isLive(notice) ? notice.publishedSeq > from.noticeSeq : wasLiveAt(notice, from.noticeSeq),
+    )
+    .map((notice) => ({ notice, noticeSeq: notice.endedSeq ?? notice.publishedSeq }))
+    .sort((a, b) => a.noticeSeq - b.noticeSeq)
+    .slice(0, limit + 1)
+    .map(({ notice, noticeSeq }): Draft => ({
+      ...(isLive(notice) ? { notice } : { removedId: noticeIds.format(notice.id) }),
+      position: { seq: from.seq, noticeSeq, noticeDigest: digestAt(held, noticeSeq) },
+    }));
+  const told = new Set(
+    [...restated, ...ofNotices].flatMap((draft) => ('notice' in draft ? draft.notice.id : [])),
+  );
+  const receipts = held
+    .filter((notice) => isLive(notice) && (notice.receiptSeq ?? 0) > from.seq && !told.has(notice.id))
+    .map((notice): [number, DraftNews] => [notice.receiptSeq ?? 0, { notice }]);
+  const present = positionOf(standing);
+  const own = [...ownNews(standing), ...receipts]
+    .sort(([a], [b]) => a - b)
+    .map(([seq, news]): Draft => ({ ...news, position: { ...present, seq } }));
+  return [...ofNotices, ...own];
+}
+
+const isOutOfReach = ({ seq, noticeSeq }: Position, now: Standing) =>
+  seq < now.floor || seq > now.seq || noticeSeq < now.noticeFloor || noticeSeq > now.noticeSeq;
+
+async function draftCatchUp(
+  db: Db,
+  standing: Standing & OwnChanges,
+  from: Position | undefined,
+  limit: number,
+) {
+  const present = { position: positionOf(standing), more: false, reset: false, unread: unreadOf(standing) };
+  if (!from || isOutOfReach(from, standing)) return { ...present, drafts: [], reset: from !== undefined };
+  const held = standing.notices ?? [];
+  const restated =
+    digestAt(held, from.noticeSeq) === from.noticeDigest ? [] : await restatedNotices(db, held, from);
+  const since = draftsSince(standing, from, restated, limit);
+  const last = since.length > limit ? since[limit - 1] : undefined;
+  const drafts = [...restated, ...since.slice(0, limit)];
+  return { ...present, drafts, ...(last && { position: last.position, more: true }) };
+}
+
+/** Up to `limit` changes for each follower, all read in one statement. Nothing for a user who does not exist. */
+export async function catchUp(
+  db: Db,
+  followers: Follower[],
+  limit: number,
+): Promise<(CatchUp | undefined)[]> {
+  const standings = await readStandings<OwnChanges>(
+    db,
+    followers.map(({ userId, position }) => ({ userId, ...position })),
+    ownChangeColumns(limit),
+  );
+  const drafted = [];
+  for (const standing of standings) {
+    const { index } = standing;
+    drafted.push({ index, ...(await draftCatchUp(db, standing, followers[index]?.position, limit)) });
+  }
+  const noticeItem = await loadNoticeItems(
+    db,
+    drafted.flatMap(({ drafts }) => drafts.flatMap((draft) => ('notice' in draft ? draft.notice : []))),
+  );
+  const results: (CatchUp | undefined)[] = followers.map(() => undefined);
+  for (const { index, drafts, position, more, reset, unread } of drafted) {
+    const changes = drafts.map((draft) =>
+      'notice' in draft ? { item: noticeItem(draft.notice), position: draft.position } : draft,
+    );
+    results[index] = { changes, position, more, reset, unread };
+  }
+  return results;
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import {
+  formatPosition,
+  type InboxPage,
+  type InboxQuery,
+  inboxRoutes,
+  position,
+  type Position,
+} from '#libs/contracts/inbox';
+import { Problem } from '#libs/contracts/problem';
+import type { Db } from '#libs/db/database';
+import { readCursor } from '#libs/db/paging';
+import { unreadOf } from '#libs/feed/standing';
+import { found, handleForUser, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+import { catchUp } from './changes.js';
+import { findItem, isListed, listInbox, readStanding } from './listing.js';
+import { mark, type Marking } from './marking.js';
+
+const sinceCursor = z.strictObject({ since: position });
+
+/** What changed, oldest change first. An item that no longer fits the filter counts as removed. */
+async function listChanges(db: Db, userId: string, since: Position, query: InboxQuery): Promise<InboxPage> {
+  const from = readCursor(query.cursor, sinceCursor)?.since ?? since;
+  const [caughtUp] = await catchUp(db, [{ userId, position: from }], query.limit);
+  const { changes, reset, more, unread, position: reached } = found(caughtUp, 'user', userId);
+  if (reset)
+    throw new Problem(
+      410,
+      'reset',
+      'What changed since then is no longer known. Load the inbox again, without since.',
+    );
+  const page: Required<Pick<InboxPage, 'items' | 'removed' | 'chats'>> = {
+    items: [],
+    removed: [],
+    chats: [],
+  };
+  for (const change of changes) {
+    if ('chat' in change) page.chats.push(change.chat);
+    else if ('removedId' in change) page.removed.push(change.removedId);
+    else if (isListed(query, change.item)) page.items.push(change.item);
+    else page.removed.push(change.item.id);
+  }
+  const seq = formatPosition(reached);
+  const nextCursor = more ? Buffer.from(JSON.stringify({ since: seq })).toString('base64url') : null;
+  return { ...page, nextCursor, seq, unread };
+}
+
+export function feedHandlers({ db }: Context): Handler[] {
+  const countUnread = async (userId: string) => unreadOf(await readStanding(db, userId));
+  const handleMarking = (
+    route: Omit<typeof inboxRoutes.markRead, 'path' | 'summary'> & { path: string; summary: string },
+    marking: Marking,
+  ) =>
+    handleForUser(route, async (userId, { body }) => ({
+      count: await mark(db, userId, body, marking),
+      unread: await countUnread(userId),
+    }));
+
+  return [
+    ...handleForUser(inboxRoutes.listInbox, (userId, { query }) =>
+      query.since ? listChanges(db, userId, query.since, query) : listInbox(db, userId, query),
+    ),
+    ...handleForUser(inboxRoutes.getInboxItem, async (userId, { params: { itemId } }) =>
+      found(await findItem(db, userId, itemId), 'item', itemId),
+    ),
+    ...handleForUser(inboxRoutes.getUnread, countUnread),
+    ...handleMarking(inboxRoutes.markRead, { mark: 'readAt', on: true }),
+    ...handleMarking(inboxRoutes.markUnread, { mark: 'readAt', on: false }),
+    ...handleMarking(inboxRoutes.archiveItems, { mark: 'archivedAt', on: true }),
+    ...handleMarking(inboxRoutes.unarchiveItems, { mark: 'archivedAt', on: false }),
+  ];
+}

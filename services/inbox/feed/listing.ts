@@ -1,0 +1,90 @@
+import { type SQL, sql } from 'drizzle-orm';
+import {
+  formatPosition,
+  type InboxPage,
+  type InboxQuery,
+  itemIds,
+  type ItemView,
+  noticeIds,
+} from '#libs/contracts/inbox';
+import type { Db } from '#libs/db/database';
+import { rowCursor, toPage } from '#libs/db/paging';
+import { itemColumns, type ItemRow, itemViewOf } from '#libs/feed/item-views';
+import { type HeldNotice, readStandings, unreadOf } from '#libs/feed/standing';
+import { found } from '#libs/http/handler';
+import { loadNoticeItems, positionOf } from './notice-items.js';
+
+export type ListFilter = Pick<InboxQuery, 'kind' | 'category' | 'unread' | 'archived'>;
+
+interface Listed {
+  kind: ItemView['kind'];
+  category: string;
+  readAt: unknown;
+  archivedAt: unknown;
+}
+
+export const isListed = ({ kind, category, unread, archived }: ListFilter, item: Listed) =>
+  (kind === undefined || kind === item.kind) &&
+  (category === undefined || category === item.category) &&
+  (unread === undefined || unread === (item.readAt === null)) &&
+  archived === (item.archivedAt !== null);
+
+function itemFilter({ kind, category, unread, archived }: ListFilter, before: number | undefined): SQL {
+  const clauses = [
+    archived ? sql`archived_at is not null` : sql`archived_at is null`,
+    kind === 'notice' && sql`false`,
+    category !== undefined && sql`category = ${category}`,
+    unread !== undefined && (unread ? sql`read_at is null` : sql`read_at is not null`),
+    before !== undefined && sql`place < ${before}`,
+  ];
+  return sql.join(
+    clauses.filter((clause) => clause !== false),
+    sql` and `,
+  );
+}
+
+export async function readStanding<More = object>(db: Db, userId: string, columns?: SQL) {
+  return found((await readStandings<More>(db, [{ userId }], columns))[0], 'user', userId);
+}
+
+const isNotice = (row: HeldNotice | ItemRow): row is HeldNotice => 'publishedSeq' in row;
+
+/** The page, the counts and the seq all come from one snapshot. */
+export async function listInbox(db: Db, userId: string, query: InboxQuery): Promise<InboxPage> {
+  const before = rowCursor(query.cursor);
+  const standing = await readStanding<{ items: ItemRow[] | null }>(
+    db,
+    userId,
+    sql`(select json_agg(item) from (
+      select ${itemColumns} from inbox_items where user_id = u.id and ${itemFilter(query, before)}
+      order by place desc limit ${query.limit + 1}) item) as items`,
+  );
+  const notices = (standing.notices ?? []).filter(
+    (notice) => notice.place < (before ?? Infinity) && isListed(query, { ...notice, kind: 'notice' }),
+  );
+  const rows = [...notices, ...(standing.items ?? [])].sort((a, b) => b.place - a.place);
+  const noticeItem = await loadNoticeItems(db, rows.slice(0, query.limit).filter(isNotice));
+  return {
+    ...toPage(
+      rows,
+      query.limit,
+      ({ place }) => place,
+      (row) => (isNotice(row) ? noticeItem(row) : itemViewOf(row)),
+    ),
+    seq: formatPosition(positionOf(standing)),
+    unread: unreadOf(standing),
+  };
+}
+
+export async function findItem(db: Db, userId: string, id: string): Promise<ItemView | undefined> {
+  const itemId = itemIds.parse(id);
+  if (itemId !== undefined) {
+    const rows = await db.query<ItemRow>(
+      sql`select ${itemColumns} from inbox_items where id = ${itemId} and user_id = ${userId}`,
+    );
+    return rows.map(itemViewOf)[0];
+  }
+  const { notices } = await readStanding(db, userId);
+  const notice = notices?.find((held) => noticeIds.format(held.id) === id);
+  return notice && (await loadNoticeItems(db, [notice]))(notice);
+}

@@ -1,0 +1,79 @@
+import { sql } from 'drizzle-orm';
+import { type ItemView, noticeIds, type Position } from '#libs/contracts/inbox';
+import type { JsonObject } from '#libs/contracts/primitives';
+import { bigints, type Db, epochMs } from '#libs/db/database';
+import { isoTime, isoTimeOrNull } from '#libs/feed/item-views';
+import type { HeldNotice, Standing } from '#libs/feed/standing';
+import { distinct } from '#libs/runtime/collections';
+
+interface NoticeText {
+  id: number;
+  title: string;
+  body: string;
+  url: string | null;
+  data: JsonObject | null;
+  author: JsonObject | null;
+  publishedAt: number;
+}
+
+/**
+ * Reads the text of these notices, which never changes and so need not come from the standing's own statement.
+ * Gives the function that shows one of them as a user's item.
+ */
+export async function loadNoticeItems(db: Db, held: HeldNotice[]): Promise<(notice: HeldNotice) => ItemView> {
+  const ids = distinct(held.map(({ id }) => id));
+  const rows =
+    ids.length === 0
+      ? []
+      : await db.query<NoticeText>(sql`
+          select id, title, body, url, data, author, ${epochMs(sql`published_at`)} as "publishedAt"
+          from notices where id = any(${bigints(ids)})`);
+  const texts = new Map(rows.map((row) => [row.id, { ...row, at: isoTime(row.publishedAt) }]));
+  return ({ id, category, readAt, archivedAt }) => {
+    const text = texts.get(id);
+    if (!text) throw new Error(`Notice ${id} was deleted while it was live.`);
+    return {
+      id: noticeIds.format(id),
+      kind: 'notice',
+      type: 'notice',
+      category,
+      title: text.title,
+      body: text.body,
+      url: text.url,
+      data: text.data,
+      subject: null,
+      actors: text.author ? [text.author] : [],
+      actorCount: text.author ? 1 : 0,
+      eventCount: 1,
+      createdAt: text.at,
+      updatedAt: text.at,
+      readAt: isoTimeOrNull(readAt),
+      archivedAt: isoTimeOrNull(archivedAt),
+    };
+  };
+}
+
+export const wasLiveAt = ({ publishedSeq, endedSeq }: HeldNotice, noticeSeq: number) =>
+  publishedSeq <= noticeSeq && (endedSeq === null || endedSeq > noticeSeq);
+
+function scrambled(id: number): number {
+  const once = Math.imul(id ^ (id >>> 16), 0x9e3779b1);
+  const twice = Math.imul(once ^ (once >>> 15), 0x85ebca6b);
+  return twice ^ (twice >>> 13);
+}
+
+/**
+ * Stands for the set of notices that the user holds at that number. Audiences are matched on reading, so the set can
+ * change with the user's attributes or topics while no number moves; a digest that differs shows that it has.
+ */
+export const digestAt = (held: HeldNotice[] | null, noticeSeq: number): number =>
+  (held ?? []).reduce(
+    (sum, notice) => (wasLiveAt(notice, noticeSeq) ? (sum + scrambled(notice.id)) >>> 0 : sum),
+    0,
+  );
+
+export const positionOf = ({ seq, noticeSeq, notices }: Standing): Position => ({
+  seq,
+  noticeSeq,
+  noticeDigest: digestAt(notices, noticeSeq),
+});

@@ -1,0 +1,41 @@
+import { sql } from 'drizzle-orm';
+import { bigints, type Db, texts } from '#libs/db/database';
+import { withLedgers } from '#libs/feed/ledger';
+import { removeItems } from '#libs/feed/removal';
+import { distinct } from '#libs/runtime/collections';
+
+/** Removes up to `limit` items whose latest event is before the time. Gives how many it looked at. */
+export async function ageOutItems(db: Db, before: Date, limit: number): Promise<number> {
+  const isOld = sql`place < ${before.getTime() * 1000}`;
+  const old = await db.query<{ id: number; userId: string }>(
+    sql`select id, user_id as "userId" from inbox_items where ${isOld} order by place limit ${limit}`,
+  );
+  if (old.length === 0) return 0;
+  await withLedgers(db, distinct(old.map(({ userId }) => userId)), async (tx, ledgers) => {
+    // An event may have joined one of them before the lock was taken.
+    const stillOld = await tx.query<{ id: number }>(
+      sql`select id from inbox_items where id = any(${bigints(old.map(({ id }) => id))}) and ${isOld}`,
+    );
+    await removeItems(
+      tx,
+      ledgers,
+      stillOld.map(({ id }) => id),
+    );
+  });
+  return old.length;
+}
+
+/** Forgets old removals. A client that has not heard of them by now has to reload. */
+export async function forgetRemovals(db: Db, before: Date, limit: number): Promise<number> {
+  const old = await db.query<{ userId: string; seq: number }>(sql`
+    select user_id as "userId", seq from inbox_removals where removed_at < ${before} order by removed_at limit ${limit}`);
+  if (old.length === 0) return 0;
+  const userIds = old.map(({ userId }) => userId);
+  await withLedgers(db, distinct(userIds), async (tx, ledgers) => {
+    for (const { userId, seq } of old) ledgers.get(userId)?.forgetUpTo(seq);
+    await tx.execute(sql`
+      delete from inbox_removals r using unnest(${texts(userIds)}, ${bigints(old.map(({ seq }) => seq))}) as old(user_id, seq)
+      where r.user_id = old.user_id and r.seq = old.seq`);
+  });
+  return old.length;
+}

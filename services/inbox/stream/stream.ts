@@ -1,0 +1,125 @@
+import type { ServerResponse } from 'node:http';
+import { formatPosition, type Position } from '#libs/contracts/inbox';
+import type { Caller } from '#libs/http/authenticator';
+import type { CatchUp, Change, Follower } from '../feed/changes.js';
+
+/** What a stream needs from the process that holds it. */
+export interface StreamHost {
+  catchUp(follower: Follower): Promise<CatchUp | undefined>;
+  onFailure(error: unknown): void;
+  stallMs: number;
+}
+
+const RECONNECT_MS = 2000;
+
+const frame = (event: string, data: unknown, id?: string) =>
+  `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+
+function frameOf(change: Change, id: string | undefined): string {
+  if ('chat' in change) return frame('chat', change.chat, id);
+  if ('removedId' in change) return frame('removed', { id: change.removedId }, id);
+  const { item } = change;
+  return item.archivedAt === null ? frame('item', item, id) : frame('removed', { id: item.id }, id);
+}
+
+/** One open connection. It holds a position and no events: when woken, it reads what came after that position. */
+export class Stream implements Follower {
+  /** A read failed, so the next poll must wake it whatever the numbers say. */
+  failed = false;
+  private woken = false;
+  private reading = true;
+  private lastId: string | undefined;
+  private lastUnread: string | undefined;
+
+  constructor(
+    private readonly host: StreamHost,
+    private readonly response: ServerResponse,
+    readonly userId: string,
+    readonly caller: Caller,
+    public position: Position | undefined,
+  ) {
+    this.lastId = position && formatPosition(position);
+  }
+
+  private get isOpen(): boolean {
+    return !this.response.writableEnded && !this.response.destroyed;
+  }
+
+  /** Answers with the first read's result, and then follows whatever has woken it meanwhile. */
+  begin(first: CatchUp): void {
+    if (!this.isOpen) return;
+    this.response.writeHead(200, {
+      'content-type': 'text/event-stream; charset=utf-8',
+      'cache-control': 'no-store, no-transform',
+      'x-accel-buffering': 'no',
+    });
+    void this.follow(first, `retry: ${RECONNECT_MS}\n`);
+  }
+
+  wake(): void {
+    this.woken = true;
+    if (!this.reading) void this.follow();
+  }
+
+  heartbeat(): void {
+    if (this.isOpen && !this.reading) this.response.write(': heartbeat\n\n');
+  }
+
+  end(): void {
+    // What a slow reader has not taken would keep the connection, and a draining process, waiting.
+    if (this.response.writableLength > 0 || !this.response.headersSent) this.response.destroy();
+    else this.response.end();
+  }
+
+  private async follow(first?: CatchUp, preamble = ''): Promise<void> {
+    this.reading = true;
+    try {
+      if (first) await this.write(preamble + this.framesOf(first));
+      while (this.woken && this.isOpen) {
+        [this.woken, this.failed] = [false, false];
+        const caughtUp = await this.host.catchUp(this);
+        if (caughtUp) await this.write(this.framesOf(caughtUp));
+        else this.end();
+      }
+    } catch (error) {
+      this.failed = true;
+      this.host.onFailure(error);
+    } finally {
+      this.reading = false;
+    }
+  }
+
+  private framesOf({ changes, position, more, reset, unread }: CatchUp): string {
+    let frames = reset ? frame('reset', {}, this.idIfNew(position)) : '';
+    for (const change of changes) frames += frameOf(change, this.idIfNew(change.position));
+    const counts = JSON.stringify(unread);
+    // The counts are those of the present, so they wait until the items have caught up with them.
+    if (!more && (reset || counts !== this.lastUnread)) {
+      frames += frame('unread', unread, this.idIfNew(position));
+      this.lastUnread = counts;
+    }
+    this.position = position;
+    this.woken ||= more;
+    return frames;
+  }
+
+  private idIfNew(position: Position): string | undefined {
+    const id = formatPosition(position);
+    return id === this.lastId ? undefined : (this.lastId = id);
+  }
+
+  /** Nothing more is read for a client until it has taken this. One that does not is dropped, and can resume. */
+  private write(frames: string): Promise<void> | undefined {
+    const { response } = this;
+    if (frames === '' || !this.isOpen || response.write(frames)) return undefined;
+    return new Promise((resolve) => {
+      const stall = setTimeout(() => response.destroy(), this.host.stallMs);
+      const proceed = () => {
+        clearTimeout(stall);
+        response.off('drain', proceed).off('close', proceed);
+        resolve();
+      };
+      response.on('drain', proceed).on('close', proceed);
+    });
+  }
+}
