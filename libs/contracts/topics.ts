@@ -1,14 +1,5 @@
 import { z } from 'zod';
-import { audience } from './audiences.js';
-import {
-  countAnswer,
-  externalId,
-  keyParams,
-  pageOf,
-  pageQuery,
-  shortText,
-  utcInstant,
-} from './primitives.js';
+import { externalId, keyParams, pageOf, pageQuery, shortText, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
 
 const member = z
@@ -94,13 +85,5 @@ export const topicRoutes = {
     params: z.object({ id: shortText }),
     query: page,
     response: pageOf(member),
-  }),
-  countAudience: defineRoute({
-    ...lookUp,
-    method: 'POST',
-    path: '/v1/audiences/count',
-    summary: 'Count the users that an audience holds now',
-    body: z.strictObject({ audience }),
-    response: countAnswer,
   }),
 };

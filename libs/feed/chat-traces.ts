@@ -13,7 +13,9 @@ export async function scrubChatTraces(tx: Db, eventIds: number[]): Promise<void>
   const ids = bigints(eventIds);
   await tx.execute(sql`
     update events set payload = (payload::jsonb #- '{data,body}')::json where id = any(${ids})`);
-  await tx.execute(sql`delete from sandbox_messages where event_id = any(${ids})`);
+  await tx.execute(sql`
+    delete from sandbox_messages where event_id = any(${ids})
+      or delivery_id = any(array(select carried_by from deliveries where event_id = any(${ids})))`);
   await tx.execute(sql`
     update deliveries d
     set detail = case when strpos(d.detail, m.quote) > 0 then ${STRUCK_OUT} else d.detail end,

@@ -3,7 +3,6 @@ import { topicRoutes } from '#libs/contracts/topics';
 import { announceFeeds } from '#libs/feed/ledger';
 import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
 import type { Context } from '#libs/service/service';
-import { countAudience } from '#libs/users/audience';
 import {
   addMembers,
   countMembers,
@@ -17,7 +16,7 @@ import {
 import { findUser } from '#libs/users/users';
 
 /** Joining or leaving a topic changes which notices a user sees, so their streams are woken. */
-export function topicHandlers({ db, clock }: Context): Handler[] {
+export function topicHandlers({ db }: Context): Handler[] {
   async function add(topic: string, userIds: string[]) {
     const members = await addMembers(db, topic, userIds);
     announceFeeds(db, userIds);
@@ -61,8 +60,5 @@ export function topicHandlers({ db, clock }: Context): Handler[] {
       found(await findUser(db, id), 'user', id);
       return listTopicsOf(db, id, query);
     }),
-    handle(topicRoutes.countAudience, async ({ body }) => ({
-      count: await countAudience(db, body.audience, new Date(clock.now())),
-    })),
   ];
 }

@@ -20,6 +20,7 @@ export const chatWorkflow = workflowDefinition.parse({
   steps: [
     {
       channel: 'push',
+      unless: 'read',
       title: '{{ actor.name | default: actor.id }}',
       body: '{{ data.body | truncate: 300 }}',
       data: { peerId: '{{ actor.id }}', messageId: '{{ data.messageId }}' },

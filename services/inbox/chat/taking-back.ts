@@ -72,7 +72,11 @@ export async function recall(
   return db.transaction(async (tx) => {
     await cancelEvents(tx, { cancelKeys: [cancelKeyOf(message.id)], source: CHAT_SOURCE });
     const recalled = await blank(tx, pair, id);
-    await withdrawEvents(tx, [message.eventId]);
+    // A digest in the inbox is kept under the event that carried it, and may quote this one.
+    const carriers = await tx.query<{ id: number }>(sql`
+      select carrier.event_id as id from deliveries d join deliveries carrier on carrier.id = d.carried_by
+      where d.event_id = ${message.eventId} and d.channel = 'inbox'`);
+    await withdrawEvents(tx, [message.eventId, ...carriers.map(({ id }) => id)]);
     return recalled;
   });
 }
