@@ -5,7 +5,7 @@ import { eventIds as publicEventIds, type EventPayload } from '#libs/contracts/e
 import { stepId, type WorkflowDefinition } from '#libs/contracts/workflows';
 import { bigints, type Db, epochMs, jsonRows, texts } from '#libs/db/database';
 import { distinct } from '#libs/runtime/collections';
-import { TemplateError } from '#libs/templates/render';
+import { type Reader, TemplateError } from '#libs/templates/render';
 import { personOf, profileColumns, type StoredProfile } from '#libs/users/people';
 import { userActorKey } from './item-keys.js';
 import { type Ledgers, withLedgers } from './ledger.js';
@@ -24,12 +24,13 @@ interface Remainder extends Crowd, StoredProfile {
   source: string | null;
   createdAt: number;
   payload: EventPayload | null;
+  defaults: Reader | null;
   subject: EventPayload['subject'] | null;
 }
 
 const remaindersOf = (tx: Db, itemIds: number[]) =>
   tx.query<Remainder>(sql`
-    select i.id, i.user_id as "userId", i.type, i.subject, latest.step, latest.event_id as "eventId", w.definition,
+    select i.id, i.user_id as "userId", i.type, i.subject, i.defaults, latest.step, latest.event_id as "eventId", w.definition,
       nullif(e.source, '') as source, ${epochMs(sql`coalesce(e.created_at, i.updated_at)`)} as "createdAt", e.payload,
       counts.*, ${profileColumns},
       (select coalesce(json_agg(actor order by event_id desc), '[]') from (
@@ -60,7 +61,10 @@ function reworded(rest: Remainder): InboxContent | undefined {
     variables: { ...payload.variables, actors, actorCount, eventCount },
   };
   try {
-    return composeStep(step, event, personOf(rest.userId, rest, undefined)) as InboxContent;
+    const person = personOf(rest.userId, rest, undefined);
+    return composeStep(step, event, person, undefined, {
+      defaults: rest.defaults ?? undefined,
+    }) as InboxContent;
   } catch (error) {
     if (error instanceof TemplateError) return undefined;
     throw error;

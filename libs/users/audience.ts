@@ -1,7 +1,8 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Audience } from '#libs/contracts/audiences';
 import { durationMs } from '#libs/contracts/durations';
-import { texts } from '#libs/db/database';
+import { type Db, texts } from '#libs/db/database';
+import { only } from '#libs/runtime/collections';
 
 /** A JSON path that tests `attributes`. Its comparisons look inside lists, so `tags: vip` finds `[new, vip]`. */
 function attributeTestOf(where: NonNullable<Audience['where']>): string {
@@ -60,3 +61,10 @@ export const noticeAudienceFilter = sql`(
   and (n.except_ids is null or ${isNotAmong(sql`n.except_ids`)})
   and case when u.created_at > n.published_at then n.late_joiners
     else n.active_since is null or ${wasActive(sql`n.active_since`, sql`n.published_at`)} end)`;
+
+export async function countAudience(db: Db, audience: Audience, asOf: Date): Promise<number> {
+  const counted = await db.query<{ count: number }>(
+    sql`select count(*)::int as count from users u where ${audienceFilter(audience, asOf)}`,
+  );
+  return only(counted).count;
+}

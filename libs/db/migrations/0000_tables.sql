@@ -308,6 +308,7 @@ CREATE TABLE "inbox_items" (
 	"url" text,
 	"data" json,
 	"subject" json,
+	"defaults" json,
 	"actors" json NOT NULL
 );
 --> statement-breakpoint
@@ -761,6 +762,7 @@ CREATE INDEX "notice_recipients_by_notice" ON "notice_recipients" USING btree ("
 CREATE INDEX "notices_due" ON "notices" USING btree ("due_at") WHERE due_at is not null;--> statement-breakpoint
 CREATE INDEX "notices_to_audiences" ON "notices" USING btree ("ended_seq") WHERE audience is not null and published_seq is not null;--> statement-breakpoint
 CREATE INDEX "notices_by_activity" ON "notices" USING btree ("active_since") WHERE active_since is not null and ended_seq is null;--> statement-breakpoint
+CREATE INDEX "notices_by_change" ON "notices" USING btree (coalesce(ended_seq, published_seq));--> statement-breakpoint
 CREATE INDEX "notices_by_age" ON "notices" USING btree ("ended_at","published_at");--> statement-breakpoint
 CREATE UNIQUE INDEX "alerts_active" ON "alerts" USING btree ("kind","subject") WHERE cleared_at is null;--> statement-breakpoint
 CREATE INDEX "operator_actions_by_key" ON "operator_actions" USING btree ("key_id","id");--> statement-breakpoint

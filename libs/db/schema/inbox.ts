@@ -44,6 +44,8 @@ export const inboxItems = pgTable(
     url: text(),
     data: json(),
     subject: json().$type<JsonObject>(),
+    /** On an aggregated item: the default language and zone, for wording it again after a withdrawal. */
+    defaults: json(),
     actors: json().notNull().$type<JsonObject[]>(),
   },
   (table) => [

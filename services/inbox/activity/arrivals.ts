@@ -5,7 +5,16 @@ import { bigints, type Db, jsonRows, reserveIds } from '#libs/db/database';
 import { actorKeyOf, openKeyOf } from '#libs/feed/item-keys';
 import { type Ledger, type Ledgers, withLedgers } from '#libs/feed/ledger';
 import { distinct, groupBy } from '#libs/runtime/collections';
-import type { Message } from '#libs/sender/provider';
+import type { Candidate } from '#libs/sender/candidates';
+import type { Reader } from '#libs/templates/render';
+
+export interface InboxMessage {
+  delivery: Candidate;
+  to: string;
+  content: InboxContent;
+  /** The language and zone that it was worded in for a user who has none. */
+  defaults: Reader;
+}
 
 /** The item that holds the delivery, or why none does. */
 export type Landing = number | 'cancelled' | 'no_user';
@@ -29,9 +38,9 @@ interface Known {
   actorCounted: boolean;
 }
 
-type Pending = Arrival & Known & { message: Message<InboxContent>; ledger: Ledger };
+type Pending = Arrival & Known & { message: InboxMessage; ledger: Ledger };
 
-function arrivalOf({ delivery, to }: Message<InboxContent>, index: number): Arrival {
+function arrivalOf({ delivery, to }: InboxMessage, index: number): Arrival {
   const { eventId, workflow, workflowVersion, step, event, origin } = delivery;
   const aggregates = origin.step.channel === 'inbox' && origin.step.aggregate;
   const openKey = aggregates ? openKeyOf(workflow, step, event.type, event.subject) : undefined;
@@ -95,6 +104,7 @@ interface ItemWrite extends Wording, Crowd {
   type: string;
   category: string;
   subject: EventPayload['subject'];
+  defaults: Reader | undefined;
   seq: number;
   place: number;
 }
@@ -109,18 +119,33 @@ function itemOf(id: number, group: [Pending, ...Pending[]]): ItemWrite {
   if (!open) ledger.countActivity(category, 1);
   const { type, subject } = event;
   const order = { seq: ledger.advance(), place: ledger.nextPlace() };
-  return { id, userId, openKey, type, category, subject, title, body, url, data, ...crowd, ...order };
+  const defaults = openKey === undefined ? undefined : message.defaults;
+  return {
+    id,
+    userId,
+    openKey,
+    defaults,
+    type,
+    category,
+    subject,
+    title,
+    body,
+    url,
+    data,
+    ...crowd,
+    ...order,
+  };
 }
 
 /** An item that grows keeps its category, under which it is counted. */
 const saveItems = (tx: Db, items: ItemWrite[]) =>
   tx.execute(sql`
-    insert into inbox_items (id, user_id, open_key, type, category, subject, title, body, url, data, actors,
+    insert into inbox_items (id, user_id, open_key, defaults, type, category, subject, title, body, url, data, actors,
       actor_count, event_count, seq, arrival_seq, place, created_at, updated_at)
     select given.*, at, at
-    from (select id, "userId", "openKey", type, category, subject, title, body, url, data, actors,
+    from (select id, "userId", "openKey", defaults, type, category, subject, title, body, url, data, actors,
         "actorCount", "eventCount", seq, seq as arrival, place
-      from json_to_recordset(${jsonRows(items)}) as rows(id bigint, "userId" text, "openKey" text, type text,
+      from json_to_recordset(${jsonRows(items)}) as rows(id bigint, "userId" text, "openKey" text, defaults json, type text,
         category text, subject json, title text, body text, url text, data json, actors json, "actorCount" int,
         "eventCount" int, seq bigint, place bigint)) given
       cross join lateral to_timestamp(place / 1000 / 1000.0) as at
@@ -139,7 +164,7 @@ async function land(
   tx: Db,
   ledgers: Ledgers,
   uncancelled: Set<number>,
-  messages: Message<InboxContent>[],
+  messages: InboxMessage[],
 ): Promise<Landing[]> {
   const arrivals = messages.map(arrivalOf);
   const known = await readKnown(tx, arrivals);
@@ -192,7 +217,7 @@ async function land(
 }
 
 /** Puts deliveries into inboxes in one transaction. One that is already there changes nothing. */
-export function writeArrivals(db: Db, messages: Message<InboxContent>[]): Promise<Landing[]> {
+export function writeArrivals(db: Db, messages: InboxMessage[]): Promise<Landing[]> {
   return db.transaction(async (tx) => {
     const uncancelled = await holdUncancelled(tx, distinct(messages.map(({ delivery }) => delivery.eventId)));
     const userIds = distinct(messages.map(({ to }) => to));

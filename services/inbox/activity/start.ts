@@ -5,12 +5,14 @@ import type { Db } from '#libs/db/database';
 import { isDataError, isOutage } from '#libs/db/faults';
 import { Batcher } from '#libs/runtime/batcher';
 import { errorMessage } from '#libs/runtime/errors';
+import { readerDefaults } from '#libs/runtime/reader-defaults';
+import type { Candidate } from '#libs/sender/candidates';
 import { limitsOf, Outlet } from '#libs/sender/outlet';
 import type { Message, Outcome } from '#libs/sender/provider';
 import { startSender } from '#libs/sender/sender';
 import type { Context, StartService } from '#libs/service/service';
 import { TemplateError } from '#libs/templates/render';
-import { type Landing, writeArrivals } from './arrivals.js';
+import { type InboxMessage, type Landing, writeArrivals } from './arrivals.js';
 
 const DEFAULTS = { concurrency: 1000, timeout: '45s' };
 
@@ -28,16 +30,24 @@ const failureOf = (error: unknown): Outcome => ({
   detail: errorMessage(error),
 });
 
+/** Other adapters get by with a delivery's ids, but an item is made from its event and its step. */
+const isClaimed = (delivery: Message<InboxContent>['delivery']): delivery is Candidate =>
+  'origin' in delivery;
+
 function inboxOutlet(context: Context): Outlet<InboxContent> {
   const writerOn = (db: Db) =>
     new Batcher({
       maxWeight: 500,
-      flush: (messages: Message<InboxContent>[]) => writeArrivals(db, messages),
+      flush: (messages: InboxMessage[]) => writeArrivals(db, messages),
       isolates: (error) => isDataError(error) || error instanceof TemplateError,
     });
   const [urgent, ordinary] = [writerOn(context.urgentDb), writerOn(context.db)];
-  const send = (message: Message<InboxContent>) =>
-    (message.delivery.priority === HIGH ? urgent : ordinary).add(message).then(outcomeOf, failureOf);
+  const defaults = readerDefaults(context.settings.config);
+  function send({ delivery, to, content }: Message<InboxContent>): Promise<Outcome> {
+    if (!isClaimed(delivery)) throw new Error('An inbox item needs a delivery from the pipeline.');
+    const writer = delivery.priority === HIGH ? urgent : ordinary;
+    return writer.add({ delivery, to, content, defaults }).then(outcomeOf, failureOf);
+  }
   return new Outlet(context, 'inbox', 'inbox', { send }, limitsOf(context, 'inbox', DEFAULTS));
 }
 
