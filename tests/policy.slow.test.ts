@@ -70,6 +70,29 @@ describeWithServers('steps on two processes', () => {
     expect(twilio.accepted.items.map(({ To }) => To).sort()).toEqual(users.map(({ phone }) => phone));
   });
 
+  it('sends one message for the firings of a reminder that quiet hours held', async () => {
+    const { api } = stack;
+    const clockIn = (seconds) => new Date(Date.now() + seconds * 1000).toISOString().slice(11, 19);
+    await workflow('water', [
+      { channel: 'email', subject: "{{ reminder.lead | default: 'now' }}", text: 'Drink' },
+    ]);
+    await api.put('/v1/users/sleeper', { email: 'sleeper@example.com' });
+    await api.put('/v1/users/sleeper/preferences', {
+      quietHours: { from: clockIn(-3600), to: clockIn(3600) },
+    });
+    const schedule = { every: 'day', time: clockIn(8), timezone: 'UTC', leads: ['2s', '4s'] };
+    await api.put('/v1/reminders/water', { type: 'water', recipients: ['sleeper'], schedule });
+    const last = await eventually(
+      async () => (await api.list('/v1/events?type=water')).find(({ reminder }) => !reminder.lead) ?? false,
+    );
+    await heldFor(stack, 'quiet_hours', last.id);
+    await api.put('/v1/users/sleeper/preferences', { quietHours: null });
+    for (const { id } of await api.list('/v1/events?type=water')) await stack.settled(id);
+    expect(
+      (await Promise.all(mailsTo('sleeper@example.com').map(parseMail))).map(({ subject }) => subject),
+    ).toEqual(['now']);
+  });
+
   it('counts every event of a digest of 2,500 and renders the latest 100', async () => {
     const recipients = [{ email: 'many@example.com' }];
     const ids = await stack.publishMany(

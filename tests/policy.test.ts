@@ -3,6 +3,7 @@ import { simpleParser } from 'mailparser';
 import { FcmFake, fcmError } from '#libs/testing/fakes/fcm-fake';
 import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
 import { TwilioFake } from '#libs/testing/fakes/twilio-fake';
+import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { PROJECT_ROOT } from '#libs/testing/stack';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
@@ -196,6 +197,12 @@ describeWithServers('what is sent, and when', () => {
       expect(await outcomes(id)).toEqual(['email sent']);
     });
 
+    test('never hold the inbox', async () => {
+      const { prefer, publish } = await scene([{ channel: 'inbox', title: 'Hi' }]);
+      await prefer({ quietHours: quietNow() });
+      expect(await outcomes(await publish())).toEqual(['inbox sent']);
+    });
+
     test('collapse the held firings of a repeating reminder into the latest that stands', async () => {
       const { key, prefer, publishEach, subjects } = await scene([mail({ subject: 'No. {{ data.n }}' })]);
       await prefer({ quietHours: quietNow() });
@@ -245,7 +252,67 @@ describeWithServers('what is sent, and when', () => {
     });
   });
 
+  describe('unless: read', () => {
+    const readAll = (key) => api.post(`/v1/users/${key}/inbox/read`, { all: true });
+    const inInbox = (key, count) =>
+      eventually(async () => (await api.list(`/v1/users/${key}/inbox`)).length === count);
+
+    test('runs the unread-email example', async () => {
+      expect(await stack.cli(['apply', join(PROJECT_ROOT, 'examples/unread-email')]).exited).toBe(0);
+      const { key, publish, subjects } = await scene([mail()]);
+      const comment = (title) =>
+        publish({ text: 'Nice' }, { type: 'comment.added', actor: { name: 'Mei' }, subject: { title } });
+      const seen = await comment('Seen');
+      await inInbox(key, 1);
+      await readAll(key);
+      const missed = await comment('Missed');
+      await skipWait('delay', seen, missed);
+      expect(await outcomes(seen, missed)).toEqual([
+        'inbox sent',
+        'email skipped already_read',
+        'inbox sent',
+        'email sent',
+      ]);
+      expect(await subjects()).toEqual(['Mei commented on Missed']);
+    });
+
+    test('takes read events out of a digest, and sends none if all were read', async () => {
+      const { key, publishEach, subjects } = await scene([
+        { channel: 'inbox', title: 'Hi' },
+        digestMail({}, { unless: 'read' }),
+      ]);
+      const allRead = await publishEach(1, 2);
+      await inInbox(key, 2);
+      await readAll(key);
+      await skipWait('digest', ...allRead);
+      expect((await outcomes(...allRead)).filter((outcome) => outcome.endsWith('already_read'))).toHaveLength(
+        2,
+      );
+      const read = await publishEach(3);
+      await inInbox(key, 3);
+      await readAll(key);
+      const ids = [...read, ...(await publishEach(4, 5))];
+      await skipWait('digest', ...ids);
+      await outcomes(...ids);
+      expect(await subjects()).toEqual(['2: 4 5']);
+    });
+  });
+
   describe('a digest', () => {
+    test('gives a webhook all of its events', async () => {
+      const receiver = await keep(new WebhookReceiver().start());
+      await api.put('/v1/endpoints/digests', receiver.endpoint());
+      const { publishEach } = await scene([
+        { channel: 'webhook', endpoint: 'digests', digest: { window: '1h' } },
+      ]);
+      const ids = await publishEach(1, 2);
+      await skipWait('digest', ...ids);
+      await outcomes(...ids);
+      expect(receiver.accepted.items).toMatchObject([
+        { data: { eventCount: 2, events: [{ data: { n: 1 } }, { data: { n: 2 } }] } },
+      ]);
+    });
+
     test('is one for each key, names its carrier, and bounds what it renders', async () => {
       const { event, subjects, publishEach } = await scene([
         digestMail({ key: '{{ data.n | modulo: 2 }}', maxEvents: 3 }),
@@ -391,6 +458,25 @@ describeWithServers('what is sent, and when', () => {
       expect(await outcomes(id)).toEqual(['email dead retries_exhausted', 'sms sent']);
     });
 
+    test('fires on a later bounce, and still has the secrets', async () => {
+      const steps = [
+        { channel: 'sms', body: 'bounces' },
+        mail({ fallbackFor: 'sms', subject: '{{ secrets.code }}' }),
+      ];
+      const { publish, subjects } = await scene(steps);
+      const id = await publish({}, { secrets: { code: '9090' } });
+      const [{ providerMessageId }] = await stack.settled(id);
+      const { StatusCallback } = twilio.accepted.items.find(({ Body }) => Body === 'bounces');
+      await twilio.callBack(StatusCallback, {
+        MessageSid: providerMessageId,
+        MessageStatus: 'undelivered',
+        ErrorCode: '30003',
+      });
+      await eventually(async () => (await stack.settled(id)).length === 2);
+      expect((await stack.settled(id)).map(({ state }) => state)).toEqual(['bounced', 'sent']);
+      expect(await subjects()).toEqual(['9090']);
+    });
+
     test('fires for every event of a digest that failed', async () => {
       const steps = [{ ...push, digest: { window: '1h' } }, smsFor('push', { body: '{{ data.n }}' })];
       const { publishEach, device, texts } = await scene(steps);
@@ -434,6 +520,20 @@ describeWithServers('what is sent, and when', () => {
       await stack.sql('update workflows set paused_at = null where key = $1', [key]);
       await outcomes(id);
       expect(await subjects()).toEqual(['First']);
+    });
+
+    test('of the event and of its workflow must both end', async () => {
+      const { key, publish } = await scene([mail({ delay: '1h' })]);
+      const id = await publish();
+      const waiting = await held('delay', id);
+      await api.post(`/v1/events/${id}/pause`);
+      await api.post(`/v1/workflows/${key}/pause`);
+      await fastForward(stack, waiting);
+      await held('paused', id);
+      await api.post(`/v1/workflows/${key}/resume`);
+      await eventually(async () => (await held('paused', id))[0].detail === 'Its event is paused.');
+      await api.post(`/v1/events/${id}/resume`);
+      expect(await outcomes(id)).toEqual(['email sent']);
     });
 
     test('ends in a dead letter at maxAge', async () => {

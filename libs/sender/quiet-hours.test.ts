@@ -12,6 +12,7 @@ function candidate(releasedAt, { maxAgeHours = 24, critical = false, ...fields }
     preferences: { quietHours: { from: '22:00', to: '08:00' } },
     person: { timezone: 'Europe/Berlin' },
     deadline: at(releasedAt) + maxAgeHours * HOUR,
+    event: {},
     expiresAt: null,
     attemptsSpent: 0,
     ...fields,
@@ -52,6 +53,12 @@ describe('quietHold', () => {
     const retry = candidate('2026-01-10T20:00Z', { attemptsSpent: 1, maxAgeHours: 4 });
     expect(iso(quietHold(retry, at('2026-01-10T21:01Z')).dueAt)).toBe('2026-01-11T00:00Z');
     expect(quietHold(retry, at('2026-01-11T00:00Z'))).toBeUndefined();
+  });
+
+  it("leaves time for a reminder's firing at 08:00 to replace the held ones", () => {
+    const event = { variables: { reminder: { id: 'water', repeats: true } } };
+    const { dueAt } = quietHold(candidate('2026-01-11T06:00Z', { event }), at('2026-01-11T06:00Z'));
+    expect(dueAt).toBe(at('2026-01-11T07:00:03Z'));
   });
 
   it('looks again when the event expires', () => {

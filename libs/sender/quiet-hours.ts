@@ -5,6 +5,13 @@ import { windowEndIfInside } from '#libs/schedule/daily-window';
 import type { Candidate } from './candidates.js';
 
 const QUIETED: ChannelName[] = ['email', 'push', 'sms', 'wecom'];
+/** A reminder may fire again at the very end of quiet hours. That firing gets this long to replace the held ones. */
+const REMINDER_GRACE_MS = 3000;
+
+export function repeatingReminderOf({ event }: Candidate): string | undefined {
+  const reminder = event.variables?.reminder as { id?: string; repeats?: boolean } | undefined;
+  return reminder?.repeats ? reminder.id : undefined;
+}
 
 /** Holds a delivery until the person's quiet hours end, if they apply to it now and it has time left. */
 export function quietHold(delivery: Candidate, now: number): Transition | undefined {
@@ -26,12 +33,13 @@ export function quietHold(delivery: Candidate, now: number): Transition | undefi
     delivery.attemptsSpent === 0 && (releasedIntoQuiet || (!heldBefore && delivery.deadline > now));
   const deadline = isFirstHold ? end + maxAgeMs : delivery.deadline;
   if (deadline <= now) return undefined;
+  const graceMs = repeatingReminderOf(delivery) === undefined ? 0 : Math.min(REMINDER_GRACE_MS, maxAgeMs / 2);
   return {
     delivery,
     state: 'scheduled',
     reason: 'quiet_hours',
     detail: `Quiet hours are ${window.from} to ${window.to} in ${zone}.`,
-    dueAt: Math.min(end, deadline, expiresAt ?? Infinity),
+    dueAt: Math.min(end + graceMs, deadline, expiresAt ?? Infinity),
     deadline,
   };
 }

@@ -3,6 +3,7 @@ import { bigints, type Db, texts } from '#libs/db/database';
 import { cancelledEvent } from '#libs/deliveries/cancel-marks';
 import { digestOfOne, gatherDigests, readDeliveries, withDigest } from '#libs/deliveries/digest-contents';
 import type { Candidate } from './candidates.js';
+import { repeatingReminderOf } from './quiet-hours.js';
 
 async function markRead(db: Db, candidates: Candidate[]): Promise<void> {
   const asking = candidates.filter(({ origin }) => origin.step.unless);
@@ -21,11 +22,6 @@ async function fillDigests(db: Db, candidates: Candidate[]): Promise<void> {
     candidate.event = others ? withDigest(candidate.event, others) : digestOfOne(candidate.event);
     if (others?.pausedEventId) candidate.pause ??= { eventId: others.pausedEventId };
   }
-}
-
-function repeatingReminderOf({ event }: Candidate): string | undefined {
-  const reminder = event.variables?.reminder as { id?: string; repeats?: boolean } | undefined;
-  return reminder?.repeats ? reminder.id : undefined;
 }
 
 /**
