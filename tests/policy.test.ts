@@ -364,6 +364,15 @@ describeWithServers('what is sent, and when', () => {
       }
     });
 
+    test('waits for the next workday of its calendar', async () => {
+      const dateIn = (days) => new Date(Date.now() + days * 24 * HOUR).toISOString().slice(0, 10);
+      const days = [0, 1, 2, 3, 4].map((day) => ({ date: dateIn(day), isOffDay: day < 4 }));
+      await api.put('/v1/calendars/long-weekend', { days });
+      const schedule = { every: 'workday', time: '09:00', timezone: 'UTC', calendar: 'long-weekend' };
+      const { publish } = await scene([digestMail({ window: undefined, schedule })]);
+      expect((await held('digest', await publish()))[0].nextAttemptAt).toBe(`${days[4].date}T09:00:00.000Z`);
+    });
+
     test('keeps its members through a dead letter and its replay, and its secrets until it is sent', async () => {
       const { key, save, publish, subjects } = await scene([digestMail({}, { text: '{{ data.typo }}' })]);
       const ids = [await publish({ n: 1 }), await publish({ n: 2 }, { secrets: { code: '77' } })];
@@ -561,6 +570,11 @@ describeWithServers('what is sent, and when', () => {
     [[push, smsFor('push', { fallbackOn: ['sad'] })], 'steps.1.fallbackOn.0', 'must be one of'],
     [[mail({ unless: 'read' })], 'steps.0.unless', 'needs an inbox step'],
     [[mail({ delay: 'soon' })], 'steps.0.delay', 'must be a duration'],
+    [
+      [mail({ digest: { schedule: { cron: '0 9 * * *', calendar: 'moon' } } })],
+      'steps.0.digest.schedule.calendar',
+      'no calendar',
+    ],
     [[mail({ digest: {} })], 'steps.0.digest', 'either window or schedule'],
     [[digestMail({ key: '{{ oops' })], 'steps.0.digest.key', 'not closed'],
     [[mail({ digest: { schedule: { cron: '0 0 30 2 *' } } })], 'steps.0.digest.schedule', 'never'],

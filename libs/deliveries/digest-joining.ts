@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import { loadCalendars } from '#libs/calendars/calendars';
 import { durationMs } from '#libs/contracts/durations';
 import { Problem } from '#libs/contracts/problem';
 import type { Digest } from '#libs/contracts/steps/common';
@@ -6,6 +7,7 @@ import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
 import { rearmTimers } from '#libs/queue/timers';
 import { groupBy } from '#libs/runtime/collections';
 import { compileSchedule } from '#libs/schedule/compile';
+import { MONDAY_TO_FRIDAY, type WorkdayCalendar } from '#libs/schedule/workday-calendar';
 import { loadDefaultZone } from '#libs/users/default-zone';
 import type { NewDelivery } from './new-deliveries.js';
 
@@ -22,14 +24,21 @@ export interface DigestPlace {
 }
 
 /** When a digest that opens now is sent. Every member waits out the delay, so it closes that much sooner. */
-export function sendingTime({ rule, delayMs, timezone, now }: DigestPlace, defaultZone: string): number {
+function sendingTime(
+  { rule: { schedule, window = '0s' }, delayMs, timezone, now }: DigestPlace,
+  defaultZone: string,
+  calendars: ReadonlyMap<string, WorkdayCalendar>,
+): number {
   const earliest = now + delayMs;
-  if (!rule.schedule) return earliest + durationMs(rule.window ?? '0s');
-  const timetable = compileSchedule(rule.schedule, { defaultTimeZone: timezone ?? defaultZone });
+  if (!schedule) return earliest + durationMs(window);
+  const timetable = compileSchedule(schedule, {
+    defaultTimeZone: timezone ?? defaultZone,
+    // The calendar may have been deleted since the workflow was saved.
+    calendar: calendars.get(schedule.calendar ?? '') ?? MONDAY_TO_FRIDAY,
+  });
+  const next = timetable instanceof Problem ? undefined : timetable.next(new Date(earliest));
   // A schedule that has run out must not keep events for ever.
-  return (
-    (timetable instanceof Problem ? undefined : timetable.next(new Date(earliest))?.at.getTime()) ?? earliest
-  );
+  return next?.at.getTime() ?? earliest;
 }
 
 /**
@@ -42,10 +51,14 @@ export async function joinDigests(tx: Db, planned: NewDelivery[]): Promise<void>
   );
   if (joiners.length === 0) return;
   const zone = joiners.some(({ place }) => place.rule.schedule) ? await loadDefaultZone(tx) : 'UTC';
+  const calendars = await loadCalendars(
+    tx,
+    joiners.map(({ place }) => place.rule.schedule?.calendar),
+  );
   const byScope = groupBy(joiners, ({ place }) => place.scope);
   const rows = [...byScope].map(([scope, group]) => {
     const [{ place }] = group;
-    const sends = sendingTime(place, zone);
+    const sends = sendingTime(place, zone, calendars);
     return { scope, sends, closes: sends - place.delayMs, size: group.length };
   });
   const joined = await tx.query<{ id: number; scope: string; sendsAt: number; size: number }>(sql`

@@ -2,6 +2,7 @@ import { brokenTemplates } from '#libs/channels/compose';
 import { type FieldError, Problem } from '#libs/contracts/problem';
 import type { Step, WorkflowDefinition } from '#libs/contracts/workflows';
 import { compileSchedule } from '#libs/schedule/compile';
+import { MONDAY_TO_FRIDAY } from '#libs/schedule/workday-calendar';
 import { checkCondition, parseTemplate, TemplateError } from '#libs/templates/render';
 import { handlesType } from './catalogue.js';
 import { fallbackErrors } from './fallback-rules.js';
@@ -27,13 +28,17 @@ const brokenKey = (path: string, key: string | undefined) =>
 function digestScheduleErrors({ digest }: Step): FieldError[] {
   if (!digest?.schedule) return [];
   const { schedule } = digest;
-  const unfit = (['at', 'leads', 'calendar'] as const).filter((field) => schedule[field] !== undefined);
+  const unfit = (['at', 'leads'] as const).filter((field) => schedule[field] !== undefined);
   if (unfit.length > 0)
     return unfit.map((field) => ({
       path: `digest.schedule.${field}`,
       message: 'cannot be used in a digest',
     }));
-  const timetable = compileSchedule(schedule, { defaultTimeZone: 'UTC', path: ['digest', 'schedule'] });
+  const timetable = compileSchedule(schedule, {
+    defaultTimeZone: 'UTC',
+    calendar: MONDAY_TO_FRIDAY,
+    path: ['digest', 'schedule'],
+  });
   return timetable instanceof Problem ? timetable.errors : [];
 }
 

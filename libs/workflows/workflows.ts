@@ -1,4 +1,5 @@
 import { and, asc, desc, eq, gt, isNull, lt, sql } from 'drizzle-orm';
+import { loadCalendars } from '#libs/calendars/calendars';
 import { invalidInput } from '#libs/contracts/problem';
 import type { WorkflowDefinition } from '#libs/contracts/workflows';
 import { type Db, lockUntilCommit } from '#libs/db/database';
@@ -35,12 +36,24 @@ export async function findWorkflow(db: Db, key: string): Promise<WorkflowVersion
   return row?.saved;
 }
 
+async function requireCalendars(db: Db, { steps }: WorkflowDefinition): Promise<void> {
+  const keys = steps.map(({ digest }) => digest?.schedule?.calendar);
+  const known = await loadCalendars(db, keys);
+  const errors = keys.flatMap((key, index) =>
+    key === undefined || known.has(key)
+      ? []
+      : { path: `steps.${index}.digest.schedule.calendar`, message: `there is no calendar "${key}"` },
+  );
+  if (errors.length > 0) throw invalidInput(errors);
+}
+
 /** Saving what is already there makes no new version. */
 export function saveWorkflow(db: Db, key: string, definition: WorkflowDefinition): Promise<WorkflowVersion> {
   const errors = workflowErrors(definition);
   if (errors.length > 0) return Promise.reject(invalidInput(errors));
   return db.transaction(async (tx) => {
     await lockUntilCommit(tx, `workflow ${key}`);
+    await requireCalendars(tx, definition);
     const current = await findWorkflow(tx, key);
     if (current && canonicalJson(current.definition) === canonicalJson(definition)) return current;
     const { version } = only(
