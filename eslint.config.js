@@ -9,11 +9,11 @@ const LIB_LAYERS = [
   ['schedule', 'templates', 'tabular'],
   ['runtime', 'channels'],
   ['db'],
-  ['queue', 'http'],
+  ['queue', 'http', 'calendars'],
   ['service', 'users', 'workflows', 'endpoints'],
   ['events', 'feed'],
   ['deliveries'],
-  ['sender'],
+  ['sender', 'reminders'],
   ['testing'],
 ];
 

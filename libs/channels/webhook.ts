@@ -10,7 +10,7 @@ export interface WebhookContent {
 export const webhook: Channel<Step<'webhook'>, WebhookContent> = {
   reach: () => 'recipient-or-event',
   addresses: ({ endpoint }) => [{ to: endpoint, lane: endpoint }],
-  compose: (_step, { event, person }) => ({
+  compose: (step, { event, person }) => ({
     type: event.type,
     timestamp: event.createdAt,
     data: {
@@ -18,6 +18,7 @@ export const webhook: Channel<Step<'webhook'>, WebhookContent> = {
       userId: person?.id ?? null,
       subject: event.subject ?? null,
       data: event.data ?? {},
+      ...(step.digest && { events: event.variables?.events, eventCount: event.variables?.eventCount }),
     },
   }),
 };

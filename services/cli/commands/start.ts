@@ -30,6 +30,8 @@ function drainOnSignal(host: Host, log: Logger): void {
 }
 
 async function start(names: string[]): Promise<void> {
+  // Liquid's date filter reads wall time through the process's zone, and is an hour off near its clock changes.
+  process.env.TZ = 'UTC';
   const services = chooseServices(names);
   const settings = readSettings(readEnvironment());
   const log = createLogger(settings.logLevel);
