@@ -79,6 +79,8 @@ describeWithServers('expirables', () => {
       expect((await shop.redeem('b')).status).toBe(200);
       expect((await shop.redeem('b')).body.code).toBe('redeemed');
       expect((await shop.redeem('nobody')).status).toBe(404);
+      const stranger = new CouponShop(api, receiver, 'no such kind');
+      expect((await stranger.redeem('a')).body.detail).toMatch(/no kind of expirable/);
     });
 
     it('moves while active, keeps the fields left out, and is never revived', async () => {
@@ -242,6 +244,7 @@ describeWithServers('expirables', () => {
         { group: 'sale', status: 'running', total: 55, queued: 0 },
         { group: null, status: 'running', total: 500, queued: 160, reported: 0 },
       ]);
+      expect(await api.get('/v1/audit?grace=0s')).toMatchObject({ ok: false, unreportedExpiries: 559 });
       const metrics = await api.get('/metrics');
       expect(metrics).toContain('belfry_expiry_unreported{kind="held"} 559');
       expect(metrics).toContain('belfry_expiry_batches_open{kind="held"} 16');
@@ -291,6 +294,7 @@ describeWithServers('expirables', () => {
       const [{ resumesAt }] = await shop.sweeps();
       expect((Date.parse(resumesAt) - Date.now()) / 3_600_000).toBeCloseTo(2, 1);
       expect((await shop.redeem('n0')).body.code).toBe('expired');
+      expect((await api.get('/v1/audit?grace=0s')).unreportedExpiries).toBe(0);
       await shop.open({ sweepWindow: windowIn(-1, 1) });
       expect(await shop.swept(4)).toHaveLength(4);
     });
