@@ -1,5 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
+import { rowTypes } from '#libs/db/connection';
+import { Database } from '#libs/db/database';
+import { eraseFromExpirables, exportExpirables } from '#libs/events/expirable-items';
 import { CouponShop, FAR_OFF, inMs, LONG_AGO, numbered } from '#libs/testing/coupon-shop';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { Program } from '#libs/testing/programs';
@@ -130,6 +134,23 @@ describeWithServers('expirables', () => {
       await api.delete(shop.path);
       expect((await api.request('GET', shop.path)).status).toBe(404);
     });
+  });
+
+  it("exports a person's items, and after erasure reports them by id alone", async () => {
+    const shop = await open('erased', { sweepWindow: windowIn(2, 5) });
+    const fields = { expiresAt: LONG_AGO, data: { note: 'private' } };
+    await shop.put([
+      { id: 'a', userId: 'leaver', ...fields },
+      { id: 'b', userId: 'stayer', ...fields },
+    ]);
+    const pool = new pg.Pool({ connectionString: stack.env.DATABASE_URL, types: rowTypes });
+    const db = new Database(pool, () => undefined);
+    const exported = await exportExpirables(db, 'leaver');
+    await eraseFromExpirables(db, 'leaver').finally(() => pool.end());
+    expect(exported).toEqual([expect.objectContaining({ kind: 'erased', id: 'a', ...fields })]);
+    await shop.open();
+    await shop.swept(2);
+    expect(shop.batches.flat()).toMatchObject([{ id: 'a', userId: null, data: null }, { userId: 'stayer' }]);
   });
 
   describe('loading', () => {
