@@ -78,7 +78,7 @@ describeWithOwnServers("an operator's commands", () => {
     expect((await belfry(stack, ['status'])).text).toMatch(/^email +0 +0 +0s +[\d.]+ +0s +1 +1 +0%$/m);
     expect(await verdicts(stack)).toMatchObject({
       services: 'ok: All are running. Processes: 1.',
-      providers: 'warning: Workflows use email, sms, with no provider enabled.',
+      providers: 'warning: Workflows use email, push, sms, with no provider enabled.',
     });
 
     expect((await belfry(stack, ['dead-letters'])).text).toMatch(/^1 +email +no_provider +shipped/m);

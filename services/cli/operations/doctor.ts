@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { sql } from 'drizzle-orm';
+import { CHANNELS } from '#libs/contracts/channels';
 import { SERVICE_NAMES } from '#libs/contracts/route';
 import { Database, type Db } from '#libs/db/database';
 import { distinct } from '#libs/runtime/collections';
@@ -57,11 +58,10 @@ async function checkProviders(db: Db, { postgres, config }: Settings): Promise<V
     from providers p left join circuits c on c.channel = p.channel and c.provider = p.name order by p.channel, p.position`);
   const enabled = providers.filter(({ isDisabled }) => !isDisabled);
   const { all } = await new WorkflowCatalogue().current(db);
-  const unserved = distinct(
-    all.flatMap(({ definition }) => definition.steps.map(({ channel }) => channel)),
-  ).filter(
+  const unserved = CHANNELS.filter(
     (channel) =>
       channel !== 'inbox' &&
+      all.some(({ definition }) => definition.steps.some((step) => step.channel === channel)) &&
       !(config.channels[channel]?.sandbox ?? !postgres) &&
       !enabled.some((provider) => provider.channel === channel),
   );
