@@ -29,7 +29,7 @@ export async function recordFirings(tx: Db, firings: NewFiring[], traceId: strin
     c: entry.count > 1 ? entry.count : undefined,
     e: eventId,
   }));
-  await tx.query(sql`
+  await tx.execute(sql`
     insert into reminder_firings (reminder_id, user_id, planned_at, occurs_at, due_at, lead, outcome, snoozed, count,
       event_id, recorded_at, trace_id)
     select r, coalesce(u, ''), to_timestamp(p / 1000), to_timestamp(coalesce(o, p) / 1000), to_timestamp(coalesce(d, p) / 1000),

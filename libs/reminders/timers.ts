@@ -80,7 +80,7 @@ const PROGRESS_VALUES = sql`z, y, p is true, to_timestamp(d / 1000), to_timestam
 /** Stores new times for timers that the transaction has locked. */
 export async function updateTimers(tx: Db, timers: Timer[]): Promise<void> {
   if (timers.length === 0) return;
-  await tx.query(sql`
+  await tx.execute(sql`
     update reminder_timers t set (${PROGRESS_COLUMNS}) = (${PROGRESS_VALUES})
     from json_to_recordset(${jsonRows(timers.map(progressOf))}) as given(${PROGRESS_FIELDS})
     where t.reminder_id = r and t.user_id = u`);

@@ -113,9 +113,12 @@ function eventOf(due: Due, traceId: string): NewEvent {
 /** Writes the events of claimed timers, records the firings and moves the timers on. The caller commits it as one. */
 export async function fireClaimed(tx: Db, claimed: Timer[], { writer, log, traceId }: FiringTools) {
   const timers = withinWeight(claimed);
-  const { now } = only(await tx.query<{ now: number }>(sql`select ceil(${epochMs(sql`now()`)}) as now`));
-  const sources = await loadSources(tx, timers);
-  const calendars = await calendarsOf(tx, timers);
+  const [times, sources, calendars] = await Promise.all([
+    tx.query<{ now: number }>(sql`select ceil(${epochMs(sql`now()`)}) as now`),
+    loadSources(tx, timers),
+    calendarsOf(tx, timers),
+  ]);
+  const { now } = only(times);
   const moved: Timer[] = [];
   const firings: Due[] = [];
   for (const stored of timers) {
