@@ -78,9 +78,9 @@ describeWithServers('the audit', () => {
 
   it('finds an expiry that no sweep has reported', async () => {
     await stack.sql(`update expiry_horizons set horizon = 0`);
-    await stack.sql(`update expirable_items set expires_at = $1`, [Date.now() - HOUR]);
+    await stack.sql(`update expirables set expires_at = $1, sweep_at = $1`, [Date.now() - HOUR]);
     expect(await audit()).toMatchObject(only('unreportedExpiries'));
-    await stack.sql(`delete from expirable_items`);
+    await stack.sql(`delete from expirables`);
   });
 
   it('finds a delivery that has outlived its time in the backlog, or that nothing carries', async () => {

@@ -38,10 +38,15 @@ export interface FiringTools {
 const identityOf = ({ timer, entry }: NewFiring) => `${entry.plannedAt} ${entry.occursAt} ${timer.userId}`;
 
 /** Locks the timers that have been due longest, passing over those that another scheduler or an edit holds. */
-export const claimDue = (tx: Db, limit: number) =>
-  tx.query<Timer>(sql`
+export async function claimDue(tx: Db, limit: number): Promise<Timer[]> {
+  // Statistics cannot foresee a burst. Trusting them, the planner may fetch and sort all that is due for each batch.
+  await tx.execute(
+    sql`select set_config('enable_bitmapscan', 'off', true), set_config('enable_seqscan', 'off', true)`,
+  );
+  return tx.query<Timer>(sql`
     select ${timerColumns} from (
       select * from reminder_timers where due_at <= now() order by due_at limit ${limit} for no key update skip locked) t`);
+}
 
 function withinWeight(timers: Timer[]): Timer[] {
   let weight = 0;

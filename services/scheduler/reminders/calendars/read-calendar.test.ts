@@ -72,6 +72,7 @@ it('reads spans, repeats and make-up days from iCalendar, and passes over the re
     ...['2027-02-28 off Spring, at last', '2027-03-01 off Spring, at last', '2027-02-20 work 春节 补班'],
     ...['2027-05-03 off May', '2030-05-06 off May', '2029-05-08 off May', '2027-06-01 off Non-working day'],
   ]);
+  expect(await daysOf(file.replace(/\r\n(?! )/g, '  \n'))).toEqual(await daysOf(file));
   expect((await read(file)).warnings).toEqual([expect.stringMatching(/left out.*: 3/)]);
 });
 

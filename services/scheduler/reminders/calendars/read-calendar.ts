@@ -40,7 +40,10 @@ async function readByContent(
   if (/[\0\ufffd]/.test(text))
     throw invalidField('body', 'is not valid text; save it as UTF-8, or set encoding');
   const { readIcalendar } = await import('./read-icalendar.js');
-  return readIcalendar(text.replace(/\r(?!\n)/g, '\n'), now);
+  const lines = text.split(/\r\n?|\n/);
+  // A space before a fold is part of the value. Any other at a line's end was left by an editor.
+  const tidied = lines.map((line, index) => (/^[ \t]/.test(lines[index + 1] ?? '') ? line : line.trimEnd()));
+  return readIcalendar(tidied.join('\n'), now);
 }
 
 /** The format is told from the content, since mirrors and tools label these files in every way. */
