@@ -7,17 +7,19 @@ import type { Stack } from '#libs/testing/stack';
 import { inParallel, memoryMb, secondsFor } from './bench.js';
 
 const BATCH = 1000;
-const TIME_TO_START_MS = 7000;
+const LEAST_NOTICE_MS = 2000;
 
-/** Saves reminders through the API, each for a user of its own, and gives the seconds that it took. */
+/** Saves reminders through the API, each for a user of its own, and gives the seconds taken to start and to save. */
 export async function storeReminders(
   stack: Stack,
   from: number,
   to: number,
   scheduleOf: (index: number) => object,
 ) {
+  const startedAt = performance.now();
   const scheduler = await stack.start(['scheduler']);
-  const seconds = await secondsFor(() =>
+  const startingSeconds = (performance.now() - startedAt) / 1000;
+  const storingSeconds = await secondsFor(() =>
     inParallel(Math.ceil((to - from) / BATCH), 3, (batch) => {
       const first = from + batch * BATCH;
       const reminders = Array.from({ length: Math.min(BATCH, to - first) }, (_, offset) => ({
@@ -31,19 +33,19 @@ export async function storeReminders(
     }),
   );
   await scheduler.stop();
-  return seconds;
+  return { startingSeconds, storingSeconds };
 }
 
 /** Times `count` daily reminders from the instant at which all fall due until the last one's event is committed. */
 export async function burst(stack: Stack, count: number, startFiring: () => Promise<Program>) {
   // Their time of day has just passed, so nothing fires while they are stored. Today's is then made due.
   const time = new Date(Date.now() - 60_000).toISOString().slice(11, 19);
-  const storingSeconds = await storeReminders(stack, 0, count, () => ({
+  const { startingSeconds, storingSeconds } = await storeReminders(stack, 0, count, () => ({
     every: 'day',
     time,
     timezone: 'UTC',
   }));
-  const dueAt = new Date(Date.now() + TIME_TO_START_MS + storingSeconds * 700);
+  const dueAt = new Date(Date.now() + LEAST_NOTICE_MS + startingSeconds * 2000 + storingSeconds * 700);
   const db = new pg.Client(stack.env.DATABASE_URL);
   await db.connect();
   await db.query(
