@@ -297,6 +297,13 @@ describeWithServers('providers', () => {
         lastError: expect.stringContaining('404'),
       });
       expect(await tokensOf('old')).toEqual(['o1', 'o2']);
+
+      // A probe that never leaves Belfry shows nothing, so the same outage goes on.
+      await api.post('/v1/events/cancel', { id });
+      const { openedAt } = await api.post('/v1/providers/push/fcm-old/enable');
+      for (const content of [{ body: '{{ data.missing }}' }, { data: { blob: 'x'.repeat(5000) } }])
+        await deliver({ channel: 'push', apps: ['old'], ...content }, { recipients: ['old'] });
+      expect(await api.get('/v1/providers/push/fcm-old')).toMatchObject({ state: 'open', openedAt });
     });
 
     it('says which app has no provider', async () => {
@@ -373,6 +380,16 @@ describeWithServers('providers', () => {
         'twilio sent',
         'twilio sent',
       ]);
+    });
+
+    it("finds a template in the recipient's language", async () => {
+      const { aliyun: template, ...plain } = step;
+      const recipients = ['zh-CN', 'en'].map((locale) => ({ phone: '+8613800138000', locale }));
+      const deliveries = await deliver(
+        { ...plain, locales: { zh: { aliyun: template } } },
+        { ...event, recipients },
+      );
+      expect(providersOf(deliveries)).toEqual(['aliyun sent', 'twilio sent']);
     });
 
     it('passes over a disabled provider, and holds messages while all are', async () => {

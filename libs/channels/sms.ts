@@ -1,6 +1,7 @@
 import { parsePhoneNumberFromString } from 'libphonenumber-js';
 import type { Step } from '#libs/contracts/workflows';
-import type { Channel } from './channel.js';
+import { translationsFor } from '#libs/templates/locales';
+import type { Channel, Person } from './channel.js';
 import { fillEach } from './push.js';
 import { type Segments, segmentsOf } from './sms-segments.js';
 
@@ -24,10 +25,18 @@ export const readSmsLane = (lane: string) => ({
   hasTemplate: lane.endsWith(WITH_TEMPLATE),
 });
 
+/** The installation's default language is not known here, so for a person with none any translation counts. */
+function namesTemplate({ aliyun, locales }: Step<'sms'>, { locale }: Person): boolean {
+  if (aliyun ?? !locales) return aliyun !== undefined;
+  const translations =
+    locale === undefined ? Object.entries(locales ?? {}) : translationsFor(locales, locale);
+  return translations.some(([, fields]) => fields.aliyun !== undefined);
+}
+
 export const sms: Channel<Step<'sms'>, SmsContent> = {
   reach: () => 'recipient',
   addresses: (step, person) =>
-    person?.phone ? [{ to: person.phone, lane: smsLane(person.phone, step.aliyun !== undefined) }] : [],
+    person?.phone ? [{ to: person.phone, lane: smsLane(person.phone, namesTemplate(step, person)) }] : [],
   compose({ body: template, aliyun }, { fill }) {
     const body = fill('body', template);
     return {

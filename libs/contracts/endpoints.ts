@@ -1,17 +1,18 @@
 import { z } from 'zod';
+import { ALERT_EVENT_TYPES } from './alerts.js';
 import { httpUrl, idParams, pageOf, pageQuery, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
 
 /** A delivery that reaches one of these states makes the event `delivery.<state>`. */
 export const ANNOUNCED_STATES = ['sent', 'delivered', 'bounced', 'failed', 'dead'] as const;
 
-const ownEventPattern = z
-  .string()
-  .max(100)
-  .regex(
-    new RegExp(`^(\\*|delivery\\.(\\*|${ANNOUNCED_STATES.join('|')})|(belfry|alert)\\.[\\w.]*[\\w*])$`),
-    "must be one of Belfry's own events, such as delivery.dead, or a prefix such as delivery.*",
-  );
+const ownEventPattern = z.enum([
+  ...ANNOUNCED_STATES.map((state) => `delivery.${state}`),
+  ...Object.values(ALERT_EVENT_TYPES),
+  'delivery.*',
+  'belfry.alert.*',
+  '*',
+]);
 
 export const endpointInput = z.strictObject({
   url: httpUrl.refine(

@@ -8,6 +8,8 @@ import type { ProviderFault } from './provider.js';
 import { faultDelayMs } from './retries.js';
 
 export const circuitsTopic = (channel: ChannelName) => `circuits:${channel}`;
+/** A little early, so that it has passed by every replica's reading of the clock. */
+export const DUE_NOW = sql`date_trunc('seconds', now())`;
 const MAX_OPEN_MS = 3_600_000;
 
 /** `probe`: it has been open long enough for one message to test it. */
@@ -113,13 +115,17 @@ export class Circuits {
     return claimed.length > 0;
   }
 
+  /** The message that was to be the probe never reached the provider, so the next one may go at once. */
+  async returnProbe(provider: string): Promise<void> {
+    await this.write(() =>
+      this.context.urgentDb.orm.update(circuits).set({ openUntil: DUE_NOW }).where(this.rowOf(provider)),
+    );
+  }
+
   /** Settings may have been mended since a credential was refused, so a restart tries it at once. */
   async retryMisconfigured(): Promise<void> {
     const refused = and(eq(circuits.channel, this.channel), eq(circuits.cause, 'misconfigured'));
-    await this.context.urgentDb.orm
-      .update(circuits)
-      .set({ openUntil: sql`date_trunc('seconds', now())` })
-      .where(refused);
+    await this.context.urgentDb.orm.update(circuits).set({ openUntil: DUE_NOW }).where(refused);
   }
 
   private rowOf(provider: string) {

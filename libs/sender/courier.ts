@@ -81,12 +81,13 @@ export class Courier<Content> {
       content = this.composer.contentOf(delivery, secrets) as Content;
     } catch (error) {
       if (!(error instanceof TemplateError || error instanceof VaultError)) throw error;
-      if (probe) await this.circuits.close(outlet.name).catch(this.warn);
+      if (probe) await this.circuits.returnProbe(outlet.name).catch(this.warn);
       const reason = error instanceof VaultError ? 'unreadable_secrets' : 'template_error';
       return { delivery, state: 'dead', reason, detail: cleaned(error.message, secrets) };
     }
     const to = delivery.destination?.to ?? '';
     const waitMs = outlet.quota && (await outlet.quota.take(to));
+    if (waitMs && probe) await this.circuits.returnProbe(outlet.name).catch(this.warn);
     if (waitMs)
       return {
         delivery,

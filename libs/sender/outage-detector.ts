@@ -34,6 +34,10 @@ export class OutageDetector {
   /** Gives whether a server error or a silence was part of an outage, and so is not held against the message. */
   async judge(provider: string, delivery: Candidate, outcome: Outcome, probe: boolean): Promise<boolean> {
     const { circuits, warn } = this;
+    if (outcome.kind === 'rejected' && outcome.unsent) {
+      if (probe) await circuits.returnProbe(provider).catch(warn);
+      return false;
+    }
     const suspected = suspectedFault(outcome);
     if (suspected) {
       if (probe || this.lengthenRun(provider, delivery) >= RECIPIENTS_THAT_SHOW_AN_OUTAGE) {

@@ -4,7 +4,7 @@ import type { ProviderView } from '#libs/contracts/providers';
 import { type Db, lockUntilCommit } from '#libs/db/database';
 import { given } from '#libs/db/paging';
 import { circuits, providers } from '#libs/db/schema/providers';
-import { circuitsTopic } from './circuits.js';
+import { circuitsTopic, DUE_NOW } from './circuits.js';
 
 const isProvider = (channel: ChannelName, name: string) =>
   and(eq(providers.channel, channel), eq(providers.name, name));
@@ -77,7 +77,7 @@ export async function setProviderDisabled(
   if (!disabled) {
     await db.orm
       .update(circuits)
-      .set({ openUntil: sql`date_trunc('seconds', now())` })
+      .set({ openUntil: DUE_NOW })
       .where(and(eq(circuits.channel, channel), eq(circuits.provider, name)));
   }
   db.announce(circuitsTopic(channel));

@@ -39,8 +39,13 @@ export type Outcome =
       deadSince?: number | undefined;
       /** A wrong setting gets the same answer for every address, so believe it only of a provider that has sent something. */
       unlessMisconfigured?: boolean;
+      /** The adapter refused it by itself, so this says nothing of the provider's health. */
+      unsent?: boolean;
     }
   | ProviderFault;
+
+/** For a message that the provider would refuse, and that is therefore not sent to it. */
+export const unsendable = (detail: string): Outcome => ({ kind: 'rejected', detail, unsent: true });
 
 export const isProviderFault = (outcome: Outcome): outcome is ProviderFault =>
   outcome.kind === 'unavailable' || outcome.kind === 'throttled' || outcome.kind === 'misconfigured';

@@ -95,7 +95,7 @@ const payloadBytes = ({ notification, data, apns }: TokenMessage) =>
 function fcmOutcome(error: unknown, { refusal, connected }: FcmExchange): Outcome {
   const { code } = error as { code?: string };
   if (!refusal) {
-    const detail = `${code}: ${errorMessage(error)}`;
+    const detail = [code, errorMessage(error)].filter(Boolean).join(': ');
     if (connected) return { kind: 'uncertain', detail };
     if (code === 'app/invalid-credential') return { kind: 'misconfigured', detail };
     return { kind: code?.startsWith('messaging/invalid-') ? 'rejected' : 'unavailable', detail };
@@ -160,12 +160,17 @@ export const fcm = defineProvider<PushContent>()({
         const deliveryId = deliveryIds.format(message.delivery.id);
         const exchange: FcmExchange = { connected: false, expired: false };
         exchanges.set(deliveryId, exchange);
-        deadline.onExpiry(() => {
-          exchange.expired = true;
-          exchange.request?.destroy(new Error('No answer in time'));
+        const expiry = new Promise<never>((_, reject) => {
+          deadline.onExpiry(() => {
+            const error = new Error('No answer in time');
+            exchange.expired = true;
+            // With no request yet, the SDK is still waiting for Google's access token.
+            if (exchange.request) exchange.request.destroy(error);
+            else reject(error);
+          });
         });
         try {
-          const name = await messaging.send(fitted.payload);
+          const name = await Promise.race([messaging.send(fitted.payload), expiry]);
           return name
             ? { kind: 'sent', providerMessageId: name }
             : { kind: 'uncertain', detail: 'The answer has no message name.' };

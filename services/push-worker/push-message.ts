@@ -3,7 +3,7 @@ import { cutToBytes, cutToFit } from '#libs/channels/cut-text';
 import type { PushContent } from '#libs/channels/push';
 import { LOW } from '#libs/contracts/channels';
 import { deliveryIds } from '#libs/contracts/deliveries';
-import type { Message, Outcome } from '#libs/sender/provider';
+import { type Message, type Outcome, unsendable } from '#libs/sender/provider';
 
 export const MAX_PAYLOAD_BYTES = 4096;
 const MAX_COLLAPSE_ID_BYTES = 64;
@@ -79,8 +79,7 @@ export function fitPayload<Payload>(
   text.body &&= cutToFit(text.body, (shorter) => fits({ ...text, body: shorter }));
   text.title &&= cutToFit(text.title, (shorter) => fits({ ...text, title: shorter }));
   if (fits(text) && (text.title || text.body)) return { payload: build(text) };
-  return {
-    kind: 'rejected',
-    detail: `The payload is ${bytesOf(whole)} bytes, and its data leaves no room within ${MAX_PAYLOAD_BYTES}.`,
-  };
+  return unsendable(
+    `The payload is ${bytesOf(whole)} bytes, and its data leaves no room within ${MAX_PAYLOAD_BYTES}.`,
+  );
 }

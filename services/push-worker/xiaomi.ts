@@ -3,7 +3,14 @@ import { cutToLength } from '#libs/channels/cut-text';
 import { type PushContent, pushLane } from '#libs/channels/push';
 import { settingName } from '#libs/contracts/providers';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/sender/http-client';
-import { credential, defineProvider, origin, type Outcome, retryAfterMs } from '#libs/sender/provider';
+import {
+  credential,
+  defineProvider,
+  origin,
+  type Outcome,
+  retryAfterMs,
+  unsendable,
+} from '#libs/sender/provider';
 import {
   dataWithBadge,
   linkKind,
@@ -107,22 +114,13 @@ export const xiaomi = defineProvider<PushContent>()({
 
       async send(message, deadline) {
         const push = pushOf(message, setup.context.clock.now());
-        if (!push.visible)
-          return { kind: 'rejected', detail: 'A push through Xiaomi needs a title or a body.' };
+        if (!push.visible) return unsendable('A push through Xiaomi needs a title or a body.');
         // A comma would make one user's token a list of other people's phones.
-        if (message.to.includes(','))
-          return {
-            kind: 'rejected',
-            detail: 'The token is not one registration id.',
-            deadAddress: 'invalid_address',
-          };
+        if (message.to.includes(',')) return unsendable('The token is not one registration id.');
         const payload = JSON.stringify(dataWithBadge(push));
         const bytes = Buffer.byteLength(payload);
         if (bytes > MAX_PAYLOAD_BYTES)
-          return {
-            kind: 'rejected',
-            detail: `The data is ${bytes} bytes; Xiaomi takes ${MAX_PAYLOAD_BYTES}.`,
-          };
+          return unsendable(`The data is ${bytes} bytes; Xiaomi takes ${MAX_PAYLOAD_BYTES}.`);
         const form = formOf(push, payload);
         form.set('registration_id', message.to);
         form.set('restricted_package_name', packageName);

@@ -4,7 +4,14 @@ import { readSmsLane, type SmsContent } from '#libs/channels/sms';
 import { deliveryIdIn, type Receipt } from '#libs/deliveries/receipts';
 import { parseJson, validated } from '#libs/http/body';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/sender/http-client';
-import { credential, defineProvider, origin, type Outcome, retryAfterMs } from '#libs/sender/provider';
+import {
+  credential,
+  defineProvider,
+  origin,
+  type Outcome,
+  retryAfterMs,
+  unsendable,
+} from '#libs/sender/provider';
 import { countries } from './countries.js';
 
 const ALGORITHM = 'ACS3-HMAC-SHA256';
@@ -146,11 +153,7 @@ export const aliyun = defineProvider<SmsContent>()({
       },
 
       async send({ to, content: { aliyun: chosen }, stableId }, deadline) {
-        if (!chosen)
-          return {
-            kind: 'rejected',
-            detail: 'Aliyun sends only approved templates, and this message names none.',
-          };
+        if (!chosen) return unsendable('Aliyun sends only approved templates, and this message names none.');
         const request = signedRequest(host, accessKeyId, accessKeySecret, {
           PhoneNumbers: to.replace(/^\+(86)?/, ''),
           SignName: chosen.signName ?? signName,

@@ -4,7 +4,7 @@ import { MEMBERS_LANE, type WecomContent } from '#libs/channels/wecom';
 import { wecomId } from '#libs/contracts/users';
 import { AccessToken } from '#libs/sender/access-token';
 import { HttpClient } from '#libs/sender/http-client';
-import { credential, defineProvider, type Outcome } from '#libs/sender/provider';
+import { credential, defineProvider, type Outcome, unsendable } from '#libs/sender/provider';
 import { baseUrl, callWecom, unknownMember, type WecomReply } from './wecom-api.js';
 
 const MAX_CONTENT_BYTES = 2048;
@@ -61,8 +61,7 @@ export const wecomApp = defineProvider<WecomContent>()({
       ],
 
       async send({ to, content: { format, body } }, deadline) {
-        if (!wecomId.safeParse(to).success)
-          return { kind: 'rejected', detail: 'The address is not one WeCom member id.' };
+        if (!wecomId.safeParse(to).success) return unsendable('The address is not one WeCom member id.');
         // WeCom's duplicate check stays off: it would also drop a second, real notification with the same words.
         const message = {
           touser: to,
