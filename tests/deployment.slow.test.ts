@@ -86,9 +86,9 @@ describeIf(nginx && process.env.TEST_DATABASE_URL && process.env.TEST_REDIS_URL)
           env: { DATABASE_POOL_SIZE: '3', BELFRY_CORS_ORIGINS: 'https://app.example.com' },
         }),
       );
-      await Promise.all(SERVICE_NAMES.map((name) => stack.start([name])));
+      for (const name of SERVICE_NAMES) await stack.start([name]);
       await startGateway();
-    }, 180_000);
+    }, 300_000);
 
     it('reaches every route', async () => {
       const lost = [];
