@@ -1,8 +1,12 @@
+import { pipeline } from 'node:stream/promises';
 import { userRoutes } from '#libs/contracts/users';
-import { handle } from '#libs/http/handler';
+import { found, handle } from '#libs/http/handler';
 import { importRows, readUpload, uploadFormat } from '#libs/http/upload';
 import type { StartService } from '#libs/service/service';
 import { UserImport } from '#libs/users/user-import';
+import { findUser } from '#libs/users/users';
+import { erasePerson } from './erasure.js';
+import { exportPerson } from './export.js';
 import { USER_COLUMNS } from './user-columns.js';
 import { changeOf } from './user-rows.js';
 
@@ -18,6 +22,12 @@ export const startRecords: StartService = ({ db, clock, settings }) => ({
         parse: (row) => changeOf(row, options),
         write: (entries) => run.write(entries, new Date(clock.now())),
       });
+    }),
+    handle(userRoutes.eraseUser, ({ params }) => erasePerson(db, params.id)),
+    handle(userRoutes.exportUser, async ({ params: { id }, response }) => {
+      const user = found(await findUser(db, id), 'user', id);
+      response.type('json').set({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+      await pipeline(exportPerson(db, user, new Date(clock.now())), response);
     }),
   ],
 });
