@@ -44,7 +44,10 @@ describeEachMode('a broadcast', (mode) => {
     await Promise.all([addUsers('in', 5), addUsers('out', 2), workflow('news', [MAIL])]);
     await api.put('/v1/users/in0', { email: null });
     const audience = { where: { group: 'in' }, except: ['in4'] };
-    expect(await api.post('/v1/audiences/count', { audience })).toEqual({ count: 4 });
+    expect(await api.post('/v1/audiences/count', { audience })).toEqual({
+      count: 4,
+      reachable: { email: 3, sms: 0, push: 0, wecom: 0 },
+    });
 
     await api.post('/v1/queues/email/pause');
     const [id, cancelled] = await stack.publishMany([

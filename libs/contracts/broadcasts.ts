@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { audience } from './audiences.js';
 import { eventView, FAN_OUT_STATUSES } from './events.js';
 import { idParams, pageOf, pageQuery, shortText } from './primitives.js';
 import { defineRoute } from './route.js';
@@ -9,9 +10,27 @@ export const broadcastFilter = z.strictObject({
   type: shortText.optional(),
 });
 
+export const audienceSize = z.object({
+  count: z.int(),
+  reachable: z
+    .object({ email: z.int(), sms: z.int(), push: z.int(), wecom: z.int() })
+    .describe(
+      'How many of them have an address or a device. Opt-outs and suppressions apply later, at sending.',
+    ),
+});
+export type AudienceSize = z.infer<typeof audienceSize>;
+
 const broadcasting = { service: 'ingest', access: ['broadcast', 'operate'], method: 'POST' } as const;
 
 export const broadcastRoutes = {
+  countAudience: defineRoute({
+    ...broadcasting,
+    access: ['broadcast', 'operate', 'users'],
+    path: '/v1/audiences/count',
+    summary: 'Count an audience, without sending anything',
+    body: z.strictObject({ audience }),
+    response: audienceSize,
+  }),
   listBroadcasts: defineRoute({
     ...broadcasting,
     method: 'GET',

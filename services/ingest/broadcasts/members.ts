@@ -1,8 +1,19 @@
 import { sql } from 'drizzle-orm';
 import type { Audience } from '#libs/contracts/audiences';
+import type { AudienceSize } from '#libs/contracts/broadcasts';
 import type { Db } from '#libs/db/database';
 import { only } from '#libs/runtime/collections';
 import { audienceFilter } from '#libs/users/audience';
+
+export async function sizeUpAudience(db: Db, audience: Audience, asOf: Date): Promise<AudienceSize> {
+  const { count, ...reachable } = only(
+    await db.query<{ count: number } & AudienceSize['reachable']>(sql`
+      select count(*), count(u.email) as email, count(u.phone) as sms, count(d.user_id) as push, count(u.wecom_id) as wecom
+      from users u left join (select distinct user_id from devices) d on d.user_id = u.id
+      where ${audienceFilter(audience, asOf)}`),
+  );
+  return { count, reachable };
+}
 
 /** The next members in id order. */
 export async function membersAfter(
