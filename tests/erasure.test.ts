@@ -69,6 +69,7 @@ describeWithServers('one person in the records', () => {
     await api.put('/v1/users/bob', { name: 'Bob', email: 'bob@example.com', phone: '+14155550111' });
     await Promise.all([
       api.put(`${her}/devices/phone`, { provider: 'fcm', token: 'her-push-token' }),
+      api.put('/v1/users/cy', {}),
       api.put(`${her}/preferences`, { categories: { promo: false } }),
       api.put(`/v1/topics/news/members/${id}`),
       api.put(`/v1/suppressions/email/${ERIN.email}`, { category: 'promo' }),
