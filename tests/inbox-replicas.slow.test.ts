@@ -112,9 +112,36 @@ describeWithServers('the inbox on two replicas', () => {
 describeWithServers('an inbox that has aged', () => {
   const keep = stoppedAfter('all');
 
-  it('drops old items and notices with exact counts, and later resets a client that never heard', async () => {
-    const stack = await keep(runningStack({ config: { inbox: { keep: '1d', resumeWindow: '2s' } } }));
+  let stack;
+
+  beforeAll(async () => {
+    const config = { inbox: { keep: '1d', resumeWindow: '2s' }, chat: { keep: '1d' } };
+    stack = await keep(runningStack({ config }));
     await saveSocialWorkflows(stack);
+  });
+
+  it('drops old chat messages with exact counts, and at last the conversation', async () => {
+    const [user, peer] = [await signIn(stack), await signIn(stack)];
+    for (const body of ['old', 'old', 'new'])
+      await peer.api.post(`/v1/me/chats/${user.id}/messages`, { body });
+    const age = (body) =>
+      stack.sql(`update chat_messages set created_at = now() - interval '2 days' where body = $1`, [body]);
+    await age('old');
+    await eventually(async () =>
+      expect(await user.api.list(`/v1/me/chats/${peer.id}/messages`)).toMatchObject([{ body: 'new' }]),
+    );
+    expect([
+      (await user.api.get(`/v1/me/chats/${peer.id}`)).unread,
+      (await user.inbox()).unread.chat,
+    ]).toEqual([1, 1]);
+    await age('new');
+    await eventually(
+      async () => (await stack.sql('select 1 from chats union select 1 from chat_lines')).length === 0,
+    );
+    expect((await user.inbox()).unread.total).toBe(0);
+  });
+
+  it('drops old items and notices with exact counts, and later resets a client that never heard', async () => {
     const user = await signIn(stack);
     await stack.publishMany([...numbered(501, () => reply(user.id, 'old')), like(user.id, 'Ann')]);
     const { id } = await stack.api.post('/v1/notices', { title: 'old', body: '', audience: { all: true } });

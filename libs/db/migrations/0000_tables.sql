@@ -53,6 +53,7 @@ CREATE TABLE "chat_blocks" (
 CREATE TABLE "chat_lines" (
 	"message_id" bigint NOT NULL,
 	"seq" bigint NOT NULL,
+	"aged_at" timestamp with time zone,
 	"deleted" boolean DEFAULT false NOT NULL,
 	"user_id" text COLLATE "C" NOT NULL,
 	"peer_id" text COLLATE "C" NOT NULL,
@@ -723,6 +724,7 @@ ALTER TABLE "absences" ADD CONSTRAINT "absences_user_id_users_id_fk" FOREIGN KEY
 ALTER TABLE "topic_members" ADD CONSTRAINT "topic_members_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "broadcasts_open" ON "broadcasts" USING btree ("event_id") WHERE ended_at is null;--> statement-breakpoint
 CREATE INDEX "chat_blocks_by_peer" ON "chat_blocks" USING btree ("peer_id");--> statement-breakpoint
+CREATE INDEX "chat_lines_aged" ON "chat_lines" USING btree ("aged_at") WHERE aged_at is not null;--> statement-breakpoint
 CREATE INDEX "chat_lines_by_change" ON "chat_lines" USING btree ("user_id","seq");--> statement-breakpoint
 CREATE INDEX "chat_messages_by_event" ON "chat_messages" USING btree ("event_id");--> statement-breakpoint
 CREATE INDEX "chat_messages_by_sender" ON "chat_messages" USING btree ("sender_id","id");--> statement-breakpoint

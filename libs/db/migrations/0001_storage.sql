@@ -5,7 +5,7 @@ ALTER TABLE "backlog" SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum
 ALTER TABLE "batches" SET (fillfactor = 50, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0);
 --> statement-breakpoint
 -- A user's row is rewritten by every change to their feed. Room in its page keeps that away from the index.
-ALTER TABLE IF EXISTS "inbox_states" SET (fillfactor = 70);--> statement-breakpoint
+ALTER TABLE "inbox_states" SET (fillfactor = 70);--> statement-breakpoint
 -- However a device goes, the tokens that were made for it go too.
 CREATE FUNCTION end_device_tokens() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

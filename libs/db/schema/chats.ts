@@ -31,12 +31,17 @@ export const chatLines = pgTable(
   {
     messageId: rowId().notNull(),
     seq: rowId().notNull(),
+    /** When its message aged out. The line stays for a while, to tell clients. */
+    agedAt: instant(),
     deleted: boolean().notNull().default(false),
     userId: code().notNull(),
     peerId: code().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.userId, table.peerId, table.messageId] }),
+    index('chat_lines_aged')
+      .on(table.agedAt)
+      .where(sql`aged_at is not null`),
     index('chat_lines_by_change').on(table.userId, table.seq),
   ],
 );

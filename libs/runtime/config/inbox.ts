@@ -19,6 +19,7 @@ export const inboxConfig = {
     .prefault({}),
   chat: z
     .strictObject({
+      keep: durationBetween('1s', '36600d').default('730d'),
       recallWindow: durationBetween('0s', '30d').default('2m'),
       rateLimit: z
         .strictObject({
