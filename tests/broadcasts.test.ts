@@ -71,6 +71,18 @@ describeEachMode('a broadcast', (mode) => {
     ]);
     expect(await api.list('/v1/sandbox/messages')).toHaveLength(3);
   });
+
+  it("shows in a member's export, and loses them when they are erased", async () => {
+    const { api } = stack;
+    const { deliveries } = await api.get('/v1/users/in1/export');
+    expect(deliveries.map(({ state }) => state).sort()).toEqual(['cancelled', 'sent']);
+    await api.delete('/v1/users/in1');
+    expect(await api.list('/v1/deliveries?userId=in1')).toEqual([]);
+    expect((await api.list('/v1/sandbox/messages')).map(({ userId }) => userId).sort()).toEqual([
+      'in2',
+      'in3',
+    ]);
+  });
 });
 
 describeWithServers('broadcasts', () => {

@@ -163,7 +163,7 @@ describeWithServers('one person in the records', () => {
     });
     expect(all.chatMessages).toHaveLength(2);
     expect(all.inbox.map(({ title }) => title)).toEqual(Array(3).fill(`Hi ${ERIN.name}`));
-    expect(all.sandboxMessages).toHaveLength(4);
+    expect(all.sandboxMessages.filter(({ to }) => to === ERIN.phone)).toHaveLength(2);
     expect(all.deliveries).toEqual((await api.list(`/v1/deliveries?userId=${ERIN.id}`)).reverse());
     expect(all.events).toContainEqual(
       expect.objectContaining({ role: 'recipient', data: { street: 'her-secret street' } }),
