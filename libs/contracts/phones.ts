@@ -6,8 +6,7 @@ export type PhoneRegion = CountryCode;
 export const phoneRegion = z
   .string()
   .toUpperCase()
-  .refine(isSupportedCountry, 'must be a two-letter country code such as CN, US or GB')
-  .transform((code) => code as PhoneRegion);
+  .refine(isSupportedCountry, 'must be a two-letter country code such as CN, US or GB');
 
 /** The number in E.164 form, or why there is none. */
 export type PhoneReading = { number: string; cause?: undefined } | { number?: undefined; cause: string };
