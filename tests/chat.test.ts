@@ -117,12 +117,8 @@ describeWithServers('private chat', () => {
   });
 
   it('cancels an unsent push on recall, and withdraws what a changed workflow put in the inbox', async () => {
-    const {
-      key: _key,
-      version: _version,
-      updatedAt: _at,
-      ...builtIn
-    } = await api.get('/v1/workflows/chat.message');
+    const { on, category, priority, steps: ownSteps } = await api.get('/v1/workflows/chat.message');
+    const builtIn = { on, category, priority, steps: ownSteps };
     expect(builtIn.priority).toBe('high');
     const steps = [
       { channel: 'push', body: '{{ data.body }}' },

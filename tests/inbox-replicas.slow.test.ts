@@ -149,7 +149,7 @@ describeWithServers('an inbox that has aged', () => {
     const { items, seq } = await user.inbox('category=replies&limit=2');
     await user.api.post('/v1/me/inbox/read', { ids: [id, ...items.map((item) => item.id)] });
 
-    await stack.sql(`update inbox_items set place = place - 2 * 86400e6 where title = 'old'`);
+    await stack.sql(`update inbox_items set updated_at = now() - interval '2 days' where title = 'old'`);
     await stack.sql(`update notices set published_at = now() - interval '2 days'`);
     await eventually(async () =>
       expect((await user.inbox()).items).toMatchObject([{ title: 'Ann liked post' }]),

@@ -152,7 +152,7 @@ describeWithServers('the message centre', () => {
       expect(await titles(user, `since=${since}`)).toEqual(['Bo and Ann liked post', 'late']);
     });
 
-    it('gives a push the badge and the item that it announces', async () => {
+    it('gives a push the same badge whether it goes before or after its item', async () => {
       const user = await signIn(stack);
       await user.api.put('/v1/me/devices/phone', { provider: 'fcm', token: user.id });
       await api.put('/v1/workflows/both', {
@@ -163,11 +163,23 @@ describeWithServers('the message centre', () => {
         ],
       });
       await notice('counted', { recipients: [user.id] });
-      await deliver({ type: 'both', recipients: [user.id] });
-      const [push] = await fcm.accepted.matching(({ token }) => token === user.id);
-      expect(push.apns.payload.aps.badge).toBe(2);
-      // A push waits only a moment for its item, so on a busy machine it may go without the id.
-      expect([(await user.inbox()).items[0].id, undefined]).toContain(push.data.belfryInboxItemId);
+      const pushes = (count) => fcm.accepted.matching(({ token }) => token === user.id, count);
+      async function whilePaused(channel, until) {
+        await api.post(`/v1/queues/${channel}/pause`);
+        const id = await stack.publish({ type: 'both', recipients: [user.id] });
+        await until().finally(() => api.post(`/v1/queues/${channel}/resume`));
+        await stack.settled(id);
+      }
+      await whilePaused('inbox', () => pushes(1));
+      await whilePaused('push', () => eventually(async () => (await user.inbox()).unread.total === 3));
+      const sent = (await pushes(2)).map(({ apns, data }) => [
+        apns.payload.aps.badge,
+        data.belfryInboxItemId,
+      ]);
+      expect(sent).toEqual([
+        [2, undefined],
+        [3, (await user.inbox()).items[0].id],
+      ]);
     });
 
     it('keeps secrets out of an inbox step, also under a computed name', async () => {

@@ -57,7 +57,8 @@ export const inboxItems = pgTable(
     uniqueIndex('inbox_items_open')
       .on(table.userId, table.openKey)
       .where(sql`open_key is not null`),
-    index('inbox_items_by_age').on(table.place),
+    // Not on `place`, or the planner could walk everyone's items to find one user's latest.
+    index('inbox_items_by_age').on(table.updatedAt),
   ],
 );
 
@@ -77,7 +78,8 @@ export const inboxEntries = pgTable(
   },
   (table) => [
     primaryKey({ columns: [table.eventId, table.userId, table.workflow, table.step] }),
-    index('inbox_entries_by_item').on(table.itemId),
+    // Both hold both columns, so that whichever the planner takes finds one actor among a million at once.
+    index('inbox_entries_by_item').on(table.itemId, table.actorKey),
     index('inbox_entries_by_actor')
       .on(table.actorKey, table.itemId)
       .where(sql`actor_key is not null`),

@@ -6,9 +6,9 @@ import { distinct } from '#libs/runtime/collections';
 
 /** Removes up to `limit` items whose latest event is before the time. Gives how many it looked at. */
 export async function ageOutItems(db: Db, before: Date, limit: number): Promise<number> {
-  const isOld = sql`place < ${before.getTime() * 1000}`;
+  const isOld = sql`updated_at < ${before}`;
   const old = await db.query<{ id: number; userId: string }>(
-    sql`select id, user_id as "userId" from inbox_items where ${isOld} order by place limit ${limit}`,
+    sql`select id, user_id as "userId" from inbox_items where ${isOld} order by updated_at limit ${limit}`,
   );
   if (old.length === 0) return 0;
   await withLedgers(db, distinct(old.map(({ userId }) => userId)), async (tx, ledgers) => {
