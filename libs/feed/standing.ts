@@ -28,22 +28,20 @@ export interface Standing {
 }
 
 export const isLive = ({ endedSeq }: HeldNotice) => endedSeq === null;
-export const isUnread = ({ readAt, archivedAt }: { readAt: number | null; archivedAt: number | null }) =>
+const isUnread = ({ readAt, archivedAt }: { readAt: number | null; archivedAt: number | null }) =>
   readAt === null && archivedAt === null;
 
 export function unreadOf({ unreadActivity, unreadChat: chat, notices }: Standing): Unread {
-  const byCategory = new Map(Object.entries(unreadActivity ?? {}));
-  const activity = [...byCategory.values()].reduce((sum, count) => sum + count, 0);
-  const waiting = (notices ?? []).filter((notice) => isLive(notice) && isUnread(notice));
-  for (const { category } of waiting) byCategory.set(category, (byCategory.get(category) ?? 0) + 1);
-  const notice = waiting.length;
-  return {
-    total: notice + activity + chat,
-    notice,
-    activity,
-    chat,
-    byCategory: Object.fromEntries(byCategory),
-  };
+  // With no prototype, a category may have any name.
+  const byCategory = Object.assign(Object.create(null) as Record<string, number>, unreadActivity);
+  let [activity, notice] = [0, 0];
+  for (const category in unreadActivity) activity += unreadActivity[category] ?? 0;
+  for (const held of notices ?? []) {
+    if (!isLive(held) || !isUnread(held)) continue;
+    byCategory[held.category] = (byCategory[held.category] ?? 0) + 1;
+    notice++;
+  }
+  return { total: notice + activity + chat, notice, activity, chat, byCategory };
 }
 
 export interface Reader {

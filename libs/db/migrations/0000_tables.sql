@@ -751,13 +751,13 @@ CREATE INDEX "expiry_batches_closed" ON "expiry_batches" USING btree ("closed_at
 CREATE INDEX "expiry_sweeps_by_kind" ON "expiry_sweeps" USING btree ("kind_id","id");--> statement-breakpoint
 CREATE INDEX "expiry_sweeps_open" ON "expiry_sweeps" USING btree ("kind_id") WHERE finished_at is null;--> statement-breakpoint
 CREATE INDEX "expiry_sweeps_finished" ON "expiry_sweeps" USING btree ("finished_at") WHERE finished_at is not null;--> statement-breakpoint
-CREATE INDEX "inbox_entries_by_item" ON "inbox_entries" USING btree ("item_id");--> statement-breakpoint
+CREATE INDEX "inbox_entries_by_item" ON "inbox_entries" USING btree ("item_id","actor_key");--> statement-breakpoint
 CREATE INDEX "inbox_entries_by_actor" ON "inbox_entries" USING btree ("actor_key","item_id") WHERE actor_key is not null;--> statement-breakpoint
 CREATE INDEX "inbox_items_in_order" ON "inbox_items" USING btree ("user_id","place");--> statement-breakpoint
 CREATE INDEX "inbox_items_by_change" ON "inbox_items" USING btree ("user_id","seq");--> statement-breakpoint
 CREATE INDEX "inbox_items_unread" ON "inbox_items" USING btree ("user_id","place") WHERE read_at is null and archived_at is null;--> statement-breakpoint
 CREATE UNIQUE INDEX "inbox_items_open" ON "inbox_items" USING btree ("user_id","open_key") WHERE open_key is not null;--> statement-breakpoint
-CREATE INDEX "inbox_items_by_age" ON "inbox_items" USING btree ("place");--> statement-breakpoint
+CREATE INDEX "inbox_items_by_age" ON "inbox_items" USING btree ("updated_at");--> statement-breakpoint
 CREATE INDEX "inbox_removals_by_age" ON "inbox_removals" USING btree ("removed_at");--> statement-breakpoint
 CREATE INDEX "notice_receipts_by_notice" ON "notice_receipts" USING btree ("notice_id");--> statement-breakpoint
 CREATE INDEX "notice_recipients_by_notice" ON "notice_recipients" USING btree ("notice_id");--> statement-breakpoint

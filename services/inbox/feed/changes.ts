@@ -111,10 +111,11 @@ function draftsSince(
     .map((notice) => ({ notice, noticeSeq: notice.endedSeq ?? notice.publishedSeq }))
     .sort((a, b) => a.noticeSeq - b.noticeSeq)
     .slice(0, limit + 1)
-    .map(({ notice, noticeSeq }): Draft => ({
-      ...(isLive(notice) ? { notice } : { removedId: noticeIds.format(notice.id) }),
-      position: { seq: from.seq, noticeSeq, noticeDigest: digestAt(held, noticeSeq) },
-    }));
+    .map(({ notice, noticeSeq }): Draft => {
+      const position = { seq: from.seq, noticeSeq, noticeDigest: digestAt(held, noticeSeq) };
+      return isLive(notice) ? { notice, position } : { removedId: noticeIds.format(notice.id), position };
+    });
+  if (standing.seq === from.seq) return ofNotices;
   const told = new Set(
     [...restated, ...ofNotices].flatMap((draft) => ('notice' in draft ? draft.notice.id : [])),
   );
@@ -131,21 +132,25 @@ function draftsSince(
 const isOutOfReach = ({ seq, noticeSeq }: Position, now: Standing) =>
   seq < now.floor || seq > now.seq || noticeSeq < now.noticeFloor || noticeSeq > now.noticeSeq;
 
-async function draftCatchUp(
-  db: Db,
+type DraftCatchUp = Omit<CatchUp, 'changes'> & { drafts: Draft[] };
+
+const needsRestating = (standing: Standing, from: Position) =>
+  !isOutOfReach(from, standing) && digestAt(standing.notices, from.noticeSeq) !== from.noticeDigest;
+
+// A notice to everyone runs this for every open stream, where object spread would be most of the cost.
+function draftCatchUp(
   standing: Standing & OwnChanges,
   from: Position | undefined,
+  restated: Draft[],
   limit: number,
-) {
-  const present = { position: positionOf(standing), more: false, reset: false, unread: unreadOf(standing) };
-  if (!from || isOutOfReach(from, standing)) return { ...present, drafts: [], reset: from !== undefined };
-  const held = standing.notices ?? [];
-  const restated =
-    digestAt(held, from.noticeSeq) === from.noticeDigest ? [] : await restatedNotices(db, held, from);
+): DraftCatchUp {
+  const [present, unread] = [positionOf(standing), unreadOf(standing)];
+  if (!from || isOutOfReach(from, standing))
+    return { drafts: [], position: present, more: false, reset: from !== undefined, unread };
   const since = draftsSince(standing, from, restated, limit);
   const last = since.length > limit ? since[limit - 1] : undefined;
-  const drafts = [...restated, ...since.slice(0, limit)];
-  return { ...present, drafts, ...(last && { position: last.position, more: true }) };
+  const drafts = restated.concat(since.slice(0, limit));
+  return { drafts, position: last?.position ?? present, more: last !== undefined, reset: false, unread };
 }
 
 /** Up to `limit` changes for each follower, all read in one statement. Nothing for a user who does not exist. */
@@ -156,24 +161,24 @@ export async function catchUp(
 ): Promise<(CatchUp | undefined)[]> {
   const standings = await readStandings<OwnChanges>(
     db,
-    followers.map(({ userId, position }) => ({ userId, ...position })),
+    followers.map(({ userId, position }) => ({ userId, seq: position?.seq, noticeSeq: position?.noticeSeq })),
     ownChangeColumns(limit),
   );
-  const drafted = [];
+  const drafted: (DraftCatchUp | undefined)[] = followers.map(() => undefined);
+  const notices: HeldNotice[] = [];
   for (const standing of standings) {
-    const { index } = standing;
-    drafted.push({ index, ...(await draftCatchUp(db, standing, followers[index]?.position, limit)) });
+    const from = followers[standing.index]?.position;
+    const restated =
+      from && needsRestating(standing, from) ? await restatedNotices(db, standing.notices ?? [], from) : [];
+    const draft = (drafted[standing.index] = draftCatchUp(standing, from, restated, limit));
+    for (const news of draft.drafts) if ('notice' in news) notices.push(news.notice);
   }
-  const noticeItem = await loadNoticeItems(
-    db,
-    drafted.flatMap(({ drafts }) => drafts.flatMap((draft) => ('notice' in draft ? draft.notice : []))),
-  );
-  const results: (CatchUp | undefined)[] = followers.map(() => undefined);
-  for (const { index, drafts, position, more, reset, unread } of drafted) {
-    const changes = drafts.map((draft) =>
-      'notice' in draft ? { item: noticeItem(draft.notice), position: draft.position } : draft,
-    );
-    results[index] = { changes, position, more, reset, unread };
-  }
-  return results;
+  const noticeItem = await loadNoticeItems(db, notices);
+  const changeOf = (draft: Draft): Change =>
+    'notice' in draft ? { item: noticeItem(draft.notice), position: draft.position } : draft;
+  return drafted.map((draft) => {
+    if (!draft) return undefined;
+    const { drafts, position, more, reset, unread } = draft;
+    return { changes: drafts.map(changeOf), position, more, reset, unread };
+  });
 }
