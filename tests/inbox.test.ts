@@ -389,7 +389,7 @@ describeWithServers('the message centre', () => {
         const stream = await user.stream(id);
         await stream.stop();
         const changes = stream.events.items.filter(({ event }) => !['unread', 'comment'].includes(event));
-        return changes.map(({ at: _, ...change }) => change);
+        return changes.map(({ event, id, data }) => ({ event, id, data }));
       };
       const all = await changesAfter(seq);
       expect([all.length, new Set(all.map(({ id }) => id)).size]).toEqual([63, 63]);
