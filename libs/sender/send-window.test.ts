@@ -14,9 +14,9 @@ it('keeps places and connections for urgent messages', async () => {
   expect(await isPending(window.connect(0))).toBe(false);
 });
 
-it('stops at five times the concurrency while no outcome can be recorded', async () => {
+it('stops at seven times the concurrency while no outcome can be recorded', async () => {
   const window = new SendWindow(4);
-  for (let sent = 0; sent < 20; sent++) {
+  for (let sent = 0; sent < 28; sent++) {
     await window.reserve(1, 1);
     await window.connect(1);
     window.disconnect();

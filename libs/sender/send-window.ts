@@ -2,8 +2,8 @@ import { HIGH, type Rank } from '#libs/contracts/channels';
 import { PriorityLine } from './priority-line.js';
 
 /** At most this many times the concurrency is `sending` at once, which bounds what a crash can repeat. */
-const MARKED_PER_CONNECTION = 5;
-const LOOKAHEAD_MS = 50;
+const MARKED_PER_CONNECTION = 7;
+const LOOKAHEAD_MS = 150;
 
 /** About how many things happened in the last span of time. */
 class RecentCount {
@@ -24,7 +24,7 @@ class RecentCount {
 
 /**
  * One provider's capacity in this process. A send gets a place, then a connection, and keeps its place until its
- * outcome is recorded. Places run ahead of connections by what the provider finishes in 50 ms: enough for a fast
+ * outcome is recorded. Places run ahead of connections by what the provider finishes in 150 ms: enough for a fast
  * one to be claimed for in groups, while for a slow one nothing is marked `sending` long before it is.
  */
 export class SendWindow {
