@@ -1,7 +1,9 @@
 // Compiles the TypeScript into dist/ and copies the files that it reads at run time.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
-import { BUILD_STAMP, ROOT, sourceFiles, sourceFingerprint } from './sources.mjs';
+import { BUILD_STAMP, fingerprintOf, ROOT, sourceFiles, sourceFingerprint } from './sources.mjs';
+
+const SITE = 'services/console/site';
 
 process.chdir(ROOT);
 const fingerprint = sourceFingerprint();
@@ -10,10 +12,17 @@ const run = (script, ...args) => execFileSync(process.execPath, [script, ...args
 rmSync('dist', { recursive: true, force: true });
 // Types are checked by `npm run typecheck`; leaving that out makes the first start several times quicker.
 run('node_modules/typescript/bin/tsc', '--noCheck', '--noResolve');
-const SITE = 'services/console/site';
-for (const file of sourceFiles()) {
-  if (!/\.(ts|mjs)$/.test(file) && !file.replaceAll('\\', '/').startsWith(SITE)) cpSync(file, `dist/${file}`);
+const inSite = (file) => file.replaceAll('\\', '/').startsWith(`${SITE}/`);
+for (const file of sourceFiles())
+  if (!/\.(ts|mjs)$/.test(file) && !inSite(file)) cpSync(file, `dist/${file}`);
+
+// The site changes far less often than the server, so its last build is kept.
+const builtSite = `${ROOT}.cache/site/${fingerprintOf([...sourceFiles().filter(inSite), 'package-lock.json'])}`;
+if (!existsSync(`${builtSite}/index.html`)) {
+  rmSync('.cache/site', { recursive: true, force: true });
+  run('node_modules/vite/bin/vite.js', 'build', SITE, '--outDir', builtSite, '--logLevel', 'warn');
 }
-if (existsSync(SITE)) run('node_modules/vite/bin/vite.js', 'build', SITE, '--logLevel', 'warn');
-if (existsSync('dist/services/cli/main.js')) chmodSync('dist/services/cli/main.js', 0o755);
+cpSync(builtSite, 'dist/services/console/public', { recursive: true });
+
+chmodSync('dist/services/cli/main.js', 0o755);
 writeFileSync(BUILD_STAMP, fingerprint);

@@ -1,0 +1,90 @@
+import { notifications } from '@mantine/notifications';
+import { keepPreviousData, QueryClient, useMutation, useQuery } from '@tanstack/react-query';
+import type { ProblemBody } from '#libs/contracts/problem';
+import { t } from './words/language.js';
+
+export const SESSION_PATH = '/v1/session';
+const REFRESH_MS = 3000;
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly problem: Partial<ProblemBody> | undefined,
+  ) {
+    super(problem?.detail ?? t('Belfry cannot be reached.', '无法连接到 Belfry。'));
+  }
+}
+
+export const queryClient = new QueryClient({ defaultOptions: { queries: { retry: false } } });
+
+function answerOf<Answer>(path: string, status: number, text: string): Answer {
+  const body: unknown = /^[[{]/.test(text) ? JSON.parse(text) : undefined;
+  // The session has ended, perhaps because its key was revoked.
+  if (status === 401 && path !== SESSION_PATH) void queryClient.resetQueries({ queryKey: [SESSION_PATH] });
+  if (status < 200 || status >= 300) throw new ApiError(status, body as ProblemBody | undefined);
+  return body as Answer;
+}
+
+export async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+  const request = { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const response = await fetch(path, request).catch(() => undefined);
+  return answerOf(path, response?.status ?? 0, (await response?.text()) ?? '');
+}
+
+/** `fetch` cannot report how much of a file has gone. */
+export function upload<Answer>(
+  path: string,
+  file: File,
+  type: string,
+  onProgress: (share: number) => void,
+): Promise<Answer> {
+  const request = new XMLHttpRequest();
+  request.open('POST', path);
+  request.setRequestHeader('content-type', type);
+  request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+  const ended = new Promise((resolve) => (request.onloadend = resolve));
+  request.send(file);
+  return ended.then(() => answerOf(path, request.status, request.responseText));
+}
+
+/** A template tag for paths, which keeps an id with a slash or a question mark in one piece. */
+export const route = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
+  String.raw(parts, ...values.map(encodeURIComponent));
+
+export function withQuery(path: string, fields: Record<string, string | number | null | undefined>): string {
+  const query = new URLSearchParams(
+    Object.entries(fields).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
+  ).toString();
+  return query ? `${path}${path.includes('?') ? '&' : '?'}${query}` : path;
+}
+
+/** Reads a route, and keeps reading it while the page is in view. Without a path it reads nothing. */
+export function useApi<Answer>(path: string | undefined, { refresh = true, keep = false } = {}) {
+  return useQuery({
+    queryKey: [path],
+    queryFn: () => call<Answer>('GET', path ?? ''),
+    enabled: path !== undefined,
+    refetchInterval: refresh && REFRESH_MS,
+    placeholderData: keep ? keepPreviousData : undefined,
+  });
+}
+
+/** A change made by a button: it says how it went, and refreshes the page. */
+export function useAction<Answer, Input = void>(
+  run: (input: Input) => Promise<Answer>,
+  success?: (answer: Answer) => string,
+) {
+  return useMutation({
+    mutationFn: run,
+    onSuccess(answer) {
+      if (success) notifications.show({ color: 'teal', message: success(answer) });
+      void queryClient.invalidateQueries();
+    },
+    onError: (error) => void notifications.show({ color: 'red', message: error.message, autoClose: 10_000 }),
+  });
+}

@@ -1,0 +1,102 @@
+import { AppShell, Burger, Button, Center, Group, Image, Loader, NavLink, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { lazy, Suspense } from 'react';
+import { Link, Route, Routes, useLocation } from 'react-router';
+import type { SessionView } from '#libs/contracts/sessions';
+import { ApiError, call, queryClient, SESSION_PATH, useApi } from './api.js';
+import { SignIn } from './pages/sign-in.js';
+import { Complaint, Empty } from './parts/basics.js';
+import { switchLanguage, t } from './words/language.js';
+
+const PAGES = [
+  ['/', t('Overview', '总览'), lazy(() => import('./pages/overview.js'))],
+  ['/search', t('Search and trace', '搜索与追踪'), lazy(() => import('./pages/search.js'))],
+  // `/console/queues` is Bull Board.
+  ['/backlog', t('Queues', '队列'), lazy(() => import('./pages/queues.js'))],
+  ['/dead-letters', t('Dead letters', '死信'), lazy(() => import('./pages/dead-letters.js'))],
+  ['/workflows', t('Workflows', '工作流'), lazy(() => import('./pages/workflows.js'))],
+  ['/users', t('Users', '用户'), lazy(() => import('./pages/users.js'))],
+  ['/reminders', t('Reminders and calendars', '提醒与日历'), lazy(() => import('./pages/reminders.js'))],
+  ['/broadcasts', t('Broadcasts and notices', '群发与公告'), lazy(() => import('./pages/broadcasts.js'))],
+  ['/expiry', t('Expiry', '过期处理'), lazy(() => import('./pages/expiry.js'))],
+  ['/sandbox', t('Sandbox', '沙箱'), lazy(() => import('./pages/sandbox.js'))],
+  ['/settings', t('Settings', '设置'), lazy(() => import('./pages/settings.js'))],
+] as const;
+
+const spinner = (
+  <Center py="xl">
+    <Loader aria-label={t('Loading', '加载中')} />
+  </Center>
+);
+const signOut = () => call('DELETE', SESSION_PATH).then(() => queryClient.resetQueries());
+
+function Shell({ session }: { session: SessionView }) {
+  const [menuOpen, menu] = useDisclosure();
+  const { pathname } = useLocation();
+  return (
+    <AppShell
+      header={{ height: 54 }}
+      navbar={{ width: 220, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
+      padding="md"
+    >
+      <AppShell.Header>
+        <Group h="100%" px="md" gap="xs" wrap="nowrap">
+          <Burger
+            opened={menuOpen}
+            onClick={menu.toggle}
+            hiddenFrom="sm"
+            size="sm"
+            aria-label={t('Menu', '菜单')}
+          />
+          <Image src="/console/bell.svg" alt="" w={26} />
+          <Text fw={700} size="lg" mr="auto">
+            Belfry
+          </Text>
+          <Text size="sm" c="dimmed" visibleFrom="sm" truncate>
+            {session.key.name}
+          </Text>
+          <Button variant="subtle" size="compact-sm" onClick={switchLanguage}>
+            {t('中文', 'English')}
+          </Button>
+          <Button variant="default" size="compact-sm" onClick={() => void signOut()}>
+            {t('Sign out', '退出')}
+          </Button>
+        </Group>
+      </AppShell.Header>
+      <AppShell.Navbar p="xs">
+        {PAGES.map(([path, label]) => (
+          <NavLink
+            key={path}
+            component={Link}
+            to={path}
+            label={label}
+            aria-current={pathname === path ? 'page' : undefined}
+            onClick={menu.close}
+          />
+        ))}
+        <Text size="xs" c="dimmed" mt="auto" p="xs">
+          {t('Version', '版本')} {session.version}
+        </Text>
+      </AppShell.Navbar>
+      <AppShell.Main>
+        <Suspense fallback={spinner}>
+          <Routes>
+            {PAGES.map(([path, , Content]) => (
+              <Route key={path} path={path} element={<Content />} />
+            ))}
+            <Route path="*" element={<Empty>{t('There is no such page.', '没有这个页面。')}</Empty>} />
+          </Routes>
+        </Suspense>
+      </AppShell.Main>
+    </AppShell>
+  );
+}
+
+export function App() {
+  const { data: session, error, errorUpdateCount } = useApi<SessionView>(SESSION_PATH, { refresh: false });
+  const refused = error instanceof ApiError && error.status === 401;
+  if (session && !refused) return <Shell session={session} />;
+  if (error && !refused) return <Complaint>{error.message}</Complaint>;
+  // The form stays while the session is asked for again, as it is when someone returns from copying their key.
+  return errorUpdateCount > 0 ? <SignIn /> : spinner;
+}

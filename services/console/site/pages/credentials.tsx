@@ -1,0 +1,147 @@
+import { Alert, Button, Checkbox, Code, Group, Stack, TextInput } from '@mantine/core';
+import { type ReactNode, useState } from 'react';
+import type { EndpointView } from '#libs/contracts/endpoints';
+import type { KeyView } from '#libs/contracts/keys';
+import type { Scope } from '#libs/contracts/route';
+import { call, route, useAction } from '../api.js';
+import { ActionButton, StateBadge } from '../parts/basics.js';
+import { List } from '../parts/tables.js';
+import { moment, NONE } from '../words/format.js';
+import { t } from '../words/language.js';
+
+const SCOPES: Scope[] = ['publish', 'broadcast', 'users', 'operate', 'admin'];
+
+const ShownOnce = ({ secret }: { secret: string | undefined }) =>
+  secret && (
+    <Alert color="teal" title={t('Copy it now: it is not shown again', '请立即复制，之后不再显示')}>
+      <Code>{secret}</Code>
+    </Alert>
+  );
+
+const InlineForm = ({ onSubmit, children }: { onSubmit: () => void; children: ReactNode }) => (
+  <form
+    onSubmit={(event) => {
+      event.preventDefault();
+      onSubmit();
+    }}
+  >
+    <Group align="end">{children}</Group>
+  </form>
+);
+
+export function Keys() {
+  const [name, setName] = useState('');
+  const [scopes, setScopes] = useState(['publish']);
+  const create = useAction(() => call<{ key: string }>('POST', '/v1/keys', { name, scopes }));
+  return (
+    <Stack>
+      <InlineForm onSubmit={create.mutate}>
+        <TextInput label={t('Name', '名称')} value={name} onChange={({ target }) => setName(target.value)} />
+        <Checkbox.Group label={t('Scopes', '权限')} value={scopes} onChange={setScopes}>
+          <Group mih={36}>
+            {SCOPES.map((scope) => (
+              <Checkbox key={scope} value={scope} label={scope} />
+            ))}
+          </Group>
+        </Checkbox.Group>
+        <Button type="submit" disabled={!name || scopes.length === 0} loading={create.isPending}>
+          {t('Create a key', '创建密钥')}
+        </Button>
+      </InlineForm>
+      <ShownOnce secret={create.data?.key} />
+      <List<KeyView>
+        path="/v1/keys"
+        empty={NONE}
+        columns={[
+          [t('Name', '名称'), (key) => key.name],
+          [t('Scopes', '权限'), (key) => key.scopes.join(', ')],
+          [t('Created', '创建时间'), ({ createdAt }) => moment(createdAt)],
+          [
+            '',
+            (key) =>
+              key.revokedAt ? (
+                <StateBadge state="revoked" />
+              ) : (
+                <ActionButton
+                  question={t(
+                    `Revoke ${key.name}? Whatever uses it stops working.`,
+                    `吊销 ${key.name}？使用它的程序将无法继续访问。`,
+                  )}
+                  run={() => call('DELETE', route`/v1/keys/${key.id}`)}
+                >
+                  {t('Revoke', '吊销')}
+                </ActionButton>
+              ),
+          ],
+        ]}
+      />
+    </Stack>
+  );
+}
+
+export function Endpoints() {
+  const [id, setId] = useState('');
+  const [url, setUrl] = useState('');
+  const [events, setEvents] = useState('');
+  const save = useAction(() =>
+    call<{ secret: string }>('PUT', route`/v1/endpoints/${id}`, {
+      url,
+      events: events.split(/[\s,]+/).filter(Boolean),
+    }),
+  );
+  const edit = (endpoint: EndpointView) => {
+    setId(endpoint.id);
+    setUrl(endpoint.url);
+    setEvents(endpoint.events.join(', '));
+  };
+  return (
+    <Stack>
+      <InlineForm onSubmit={save.mutate}>
+        <TextInput label="ID" value={id} onChange={({ target }) => setId(target.value)} w={140} />
+        <TextInput
+          label="URL"
+          value={url}
+          onChange={({ target }) => setUrl(target.value)}
+          flex={1}
+          miw={220}
+        />
+        <TextInput
+          label={t("Belfry's own events", '订阅 Belfry 自身事件')}
+          placeholder="delivery.dead"
+          value={events}
+          onChange={({ target }) => setEvents(target.value)}
+        />
+        <Button type="submit" disabled={!id || !url} loading={save.isPending}>
+          {t('Save', '保存')}
+        </Button>
+      </InlineForm>
+      <ShownOnce secret={save.data?.secret} />
+      <List<EndpointView>
+        path="/v1/endpoints"
+        empty={t('There are no webhook endpoints.', '还没有 Webhook 端点。')}
+        columns={[
+          ['ID', (endpoint) => endpoint.id],
+          ['URL', (endpoint) => endpoint.url],
+          [t('Events', '事件'), (endpoint) => endpoint.events.join(', ') || NONE],
+          [t('State', '状态'), ({ disabled }) => <StateBadge state={disabled ? 'disabled' : 'active'} />],
+          [
+            '',
+            (endpoint) => (
+              <Group gap="xs" wrap="nowrap">
+                <Button size="compact-sm" variant="default" onClick={() => edit(endpoint)}>
+                  {t('Edit', '编辑')}
+                </Button>
+                <ActionButton
+                  question={t('Its webhooks will become dead letters.', '发往它的 Webhook 将成为死信。')}
+                  run={() => call('DELETE', route`/v1/endpoints/${endpoint.id}`)}
+                >
+                  {t('Remove', '移除')}
+                </ActionButton>
+              </Group>
+            ),
+          ],
+        ]}
+      />
+    </Stack>
+  );
+}

@@ -1,0 +1,183 @@
+import { BarChart, LineChart } from '@mantine/charts';
+import { Alert, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
+import type { AlertView } from '#libs/contracts/alerts';
+import type { ProviderView } from '#libs/contracts/providers';
+import type { QueuesAnswer } from '#libs/contracts/queues';
+import type { Figures, StatsView } from '#libs/contracts/stats';
+import { type Page, useApi, withQuery } from '../api.js';
+import { Empty, Loaded, PageLink, Panel, Screen, Stat } from '../parts/basics.js';
+import { Rows } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
+import { ALERT_TITLES } from '../words/explanations.js';
+import { axisTime, compact, count, moment, NONE, percent, span } from '../words/format.js';
+import { language, t } from '../words/language.js';
+import { CHANNEL_LOOKS, channelLabel } from '../words/names.js';
+
+const RANGES = [
+  { value: '1h', label: t('Hour', '1 小时') },
+  { value: '24h', label: t('Day', '24 小时') },
+  { value: '7d', label: t('Week', '7 天') },
+  { value: '30d', label: t('Month', '30 天') },
+];
+
+function Health({ alerts, failing }: { alerts: AlertView[]; failing: ProviderView[] }) {
+  const unalerted = failing.filter(
+    ({ channel, name }) => !alerts.some(({ subject }) => subject === `${channel}/${name}`),
+  );
+  if (alerts.length + unalerted.length === 0)
+    return (
+      <Alert
+        color="teal"
+        role="status"
+        title={t('No alerts, and every provider is working', '没有告警，所有服务商均正常')}
+      />
+    );
+  return (
+    <>
+      {alerts.map(({ id, kind, severity, subject, summary, startedAt }) => (
+        <Alert
+          key={id}
+          py="xs"
+          color={severity === 'critical' ? 'red' : 'orange'}
+          title={`${ALERT_TITLES[kind]}${subject ? `: ${channelLabel(subject)}` : ''}`}
+        >
+          {language === 'en' && summary}{' '}
+          <Text span inherit c="dimmed">
+            {t('Since', '开始于')} {moment(startedAt)}
+          </Text>
+        </Alert>
+      ))}
+      {unalerted.map(({ channel, name, lastError }) => (
+        <Alert
+          key={`${channel}/${name}`}
+          py="xs"
+          color="red"
+          title={`${ALERT_TITLES.circuit_open}: ${channel}/${name}`}
+        >
+          {lastError}
+        </Alert>
+      ))}
+    </>
+  );
+}
+
+function Charts({ stats }: { stats: StatsView }) {
+  const series = Object.entries(CHANNEL_LOOKS)
+    .filter(([name]) => stats.byChannel.some(({ key }) => key === name))
+    .map(([name, look]) => ({ name, ...look }));
+  const withDate = Date.parse(stats.until) - Date.parse(stats.since) > 2 * 86_400_000;
+  const pointsOf = (figure: (point: Figures) => number | null | undefined) =>
+    stats.series.map(({ at }, index) => ({
+      at: axisTime(at, withDate),
+      ...Object.fromEntries(
+        stats.byChannel.map(
+          ({ key, series: points }) => [key ?? '', points?.[index] && figure(points[index])] as const,
+        ),
+      ),
+    }));
+  const chart = { h: 200, dataKey: 'at', series, xAxisProps: { minTickGap: 48 } };
+  const lines = { ...chart, curveType: 'linear', dotProps: { r: 1.5 }, connectNulls: false } as const;
+  return (
+    <>
+      <Panel title={t('Volume', '投递量')}>
+        <BarChart
+          {...chart}
+          h={230}
+          type="stacked"
+          withLegend
+          data={pointsOf(({ total }) => total)}
+          valueFormatter={compact}
+        />
+      </Panel>
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <Panel title={t('Success rate', '成功率')}>
+          <LineChart
+            {...lines}
+            data={pointsOf(({ successRate }) => successRate)}
+            valueFormatter={percent}
+            yAxisProps={{ domain: [0, 1] }}
+          />
+        </Panel>
+        <Panel title={t('Latency, 95th percentile', '延迟（P95）')}>
+          <LineChart {...lines} data={pointsOf(({ latencyMs }) => latencyMs?.p95)} valueFormatter={span} />
+        </Panel>
+      </SimpleGrid>
+      <Panel title={t('By workflow', '按工作流')}>
+        <Rows
+          rows={stats.byWorkflow.slice(0, 10)}
+          empty={NONE}
+          columns={[
+            [t('Workflow', '工作流'), ({ key }) => key],
+            [t('Deliveries', '投递数'), ({ total }) => count(total)],
+            [t('Success rate', '成功率'), ({ successRate }) => percent(successRate)],
+            [t('Skipped', '已跳过'), ({ counts }) => count(counts.skipped)],
+            [t('Latency, p95', '延迟（P95）'), ({ latencyMs }) => span(latencyMs?.p95)],
+          ]}
+        />
+      </Panel>
+    </>
+  );
+}
+
+function Headlines({ totals, queues }: { totals: Figures; queues: QueuesAnswer }) {
+  const all = [...queues.items, queues.routing];
+  const dead = queues.items.reduce((sum, { deadLetters }) => sum + deadLetters, 0);
+  const oldestMs = Math.max(...all.map(({ oldestWaitingSeconds }) => oldestWaitingSeconds)) * 1000;
+  const paused = queues.items.filter(({ paused }) => paused).map(({ channel }) => channelLabel(channel));
+  const backlogNote = [
+    oldestMs > 0 && `${t('oldest', '最久')} ${span(oldestMs)}`,
+    paused.length > 0 && `${t('paused:', '已暂停：')} ${paused.join(', ')}`,
+  ];
+  return (
+    <SimpleGrid cols={{ base: 2, md: 5 }}>
+      <Stat label={t('Deliveries', '投递数')} value={count(totals.total)} />
+      <Stat
+        label={t('Success rate', '成功率')}
+        value={percent(totals.successRate)}
+        color={(totals.successRate ?? 1) < 0.95 ? 'red' : undefined}
+      />
+      <Stat label={t('Latency, p95', '延迟（P95）')} value={span(totals.latencyMs?.p95)} />
+      <Stat
+        label={t('Backlog', '积压')}
+        value={count(all.reduce((sum, { waiting }) => sum + waiting, 0))}
+        note={backlogNote.filter(Boolean).join(' · ')}
+      />
+      <Stat label={t('Dead letters', '死信')} value={count(dead)} color={dead > 0 ? 'red' : undefined} />
+    </SimpleGrid>
+  );
+}
+
+export default function Overview() {
+  const [last, setLast] = useFilter('last', '1h');
+  const stats = useApi<StatsView>(withQuery('/v1/stats', { last }), { keep: true });
+  const queues = useApi<QueuesAnswer>('/v1/queues').data;
+  const alerts = useApi<Page<AlertView>>('/v1/alerts?active=true').data;
+  const providers = useApi<Page<ProviderView>>('/v1/providers').data;
+  return (
+    <Screen
+      title={t('Overview', '总览')}
+      actions={
+        <SegmentedControl aria-label={t('Range', '时间范围')} data={RANGES} value={last} onChange={setLast} />
+      }
+    >
+      {alerts && providers && !stats.error && (
+        <Health alerts={alerts.items} failing={providers.items.filter(({ state }) => state === 'open')} />
+      )}
+      <Loaded query={stats}>
+        {(answer) => (
+          <>
+            {queues && <Headlines totals={answer.totals} queues={queues} />}
+            {answer.totals.total > 0 ? (
+              <Charts stats={answer} />
+            ) : (
+              <Empty>
+                {t('Nothing was delivered in this time.', '这段时间没有任何投递。')}{' '}
+                <PageLink to="/sandbox">{t('Send a first notification', '发送第一条通知')}</PageLink>
+              </Empty>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Screen>
+  );
+}

@@ -1,0 +1,78 @@
+import { Button, SimpleGrid } from '@mantine/core';
+import type { QueuesAnswer } from '#libs/contracts/queues';
+import { call, route, useApi, withQuery } from '../api.js';
+import { ActionButton, Loaded, PageLink, Panel, Screen, Stat, StateBadge } from '../parts/basics.js';
+import { Rows } from '../parts/tables.js';
+import { count, NONE, span } from '../words/format.js';
+import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+
+const seconds = (value: number | null) => (value ? span(value * 1000) : NONE);
+
+export default function Queues() {
+  const queues = useApi<QueuesAnswer>('/v1/queues');
+  return (
+    <Screen
+      title={t('Queues', '队列')}
+      actions={
+        <Button component="a" href="/console/queues" variant="default">
+          Bull Board
+        </Button>
+      }
+    >
+      <Loaded query={queues}>
+        {({ items, routing }) => (
+          <>
+            <SimpleGrid cols={{ base: 1, sm: 3 }}>
+              <Stat
+                label={t('Events waiting to be routed', '等待路由的事件')}
+                value={count(routing.waiting)}
+              />
+              <Stat label={t('Oldest of them', '其中最久的')} value={seconds(routing.oldestWaitingSeconds)} />
+              <Stat label={t('Events scheduled for later', '定时事件')} value={count(routing.delayed)} />
+            </SimpleGrid>
+            <Panel title={t('Deliveries waiting', '等待中的投递')}>
+              <Rows
+                rows={items}
+                empty={NONE}
+                columns={[
+                  [
+                    t('Channel', '渠道'),
+                    ({ channel, paused }) => (
+                      <>
+                        <b>{channelLabel(channel)}</b> {paused && <StateBadge state="paused" />}
+                      </>
+                    ),
+                  ],
+                  [t('High', '高'), ({ waitingByPriority }) => count(waitingByPriority.high)],
+                  [t('Normal', '普通'), ({ waitingByPriority }) => count(waitingByPriority.normal)],
+                  [t('Low', '低'), ({ waitingByPriority }) => count(waitingByPriority.low)],
+                  [t('Held for later', '延后'), ({ delayed }) => count(delayed)],
+                  [t('Per second', '每秒'), ({ ratePerSecond }) => count(ratePerSecond)],
+                  [t('Oldest', '最久等待'), ({ oldestWaitingSeconds }) => seconds(oldestWaitingSeconds)],
+                  [t('Time to drain', '预计清空'), ({ drainSeconds }) => seconds(drainSeconds)],
+                  [
+                    t('Dead letters', '死信'),
+                    ({ channel, deadLetters }) => (
+                      <PageLink to={withQuery('/dead-letters', { channel })}>{count(deadLetters)}</PageLink>
+                    ),
+                  ],
+                  [
+                    '',
+                    ({ channel, paused }) => (
+                      <ActionButton
+                        run={() => call('POST', route`/v1/queues/${channel}/${paused ? 'resume' : 'pause'}`)}
+                      >
+                        {paused ? t('Resume', '恢复') : t('Pause', '暂停')}
+                      </ActionButton>
+                    ),
+                  ],
+                ]}
+              />
+            </Panel>
+          </>
+        )}
+      </Loaded>
+    </Screen>
+  );
+}

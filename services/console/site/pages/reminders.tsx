@@ -1,0 +1,159 @@
+import { Code, SimpleGrid, Stack } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import type { FiringView, ReminderView } from '#libs/contracts/reminders';
+import { call, route, useApi, withQuery } from '../api.js';
+import { ActionButton, Loaded, PageLink, Panel, Screen, StateBadge, TraceLink } from '../parts/basics.js';
+import { SearchBox, UrlTabs } from '../parts/filters.js';
+import { Facts, List, Rows } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
+import { asText, count, moment, NONE, span } from '../words/format.js';
+import { t } from '../words/language.js';
+import { Calendars } from './calendars.js';
+
+const scheduleOf = ({ schedule }: ReminderView) => (
+  <Code>
+    {Object.entries(schedule)
+      .map(([field, value]) => `${field}: ${[value].flat().map(asText).join(' ')}`)
+      .join(', ')}
+  </Code>
+);
+
+function reachOf({ recipients, audience }: ReminderView): string {
+  if (!recipients) return asText(audience);
+  return (
+    recipients.slice(0, 3).map(asText).join(', ') +
+    (recipients.length > 3 ? ` +${count(recipients.length - 3)}` : '')
+  );
+}
+
+function Upcoming({ reminder: { schedule, recipients, nextFireAt } }: { reminder: ReminderView }) {
+  const [first] = recipients ?? [];
+  const userId = typeof first === 'string' ? first : (first as { id?: string } | undefined)?.id;
+  const preview = useQuery({
+    queryKey: ['schedule', schedule, userId, nextFireAt],
+    queryFn: () =>
+      call<{ occurrences: { at: string; local: string; lead: string | null }[] }>(
+        'POST',
+        '/v1/schedules/preview',
+        { schedule, userId, limit: 6 },
+      ),
+  });
+  return (
+    <Loaded query={preview}>
+      {({ occurrences }) => (
+        <Rows
+          rows={occurrences}
+          empty={t('It will not fire again.', '不会再触发。')}
+          columns={[
+            [t('Your time', '你的时间'), ({ at }) => moment(at)],
+            [t('Its own zone', '其所在时区'), ({ local }) => local.replace('T', ' ')],
+            [t('Lead', '提前量'), ({ lead }) => lead ?? NONE],
+          ]}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+function OneReminder({ id }: { id: string }) {
+  const query = useApi<ReminderView>(route`/v1/reminders/${id}`);
+  const paused = query.data?.status === 'paused';
+  const toggle = (
+    <ActionButton run={() => call('POST', route`/v1/reminders/${id}/${paused ? 'resume' : 'pause'}`)}>
+      {paused ? t('Resume', '恢复') : t('Pause', '暂停')}
+    </ActionButton>
+  );
+  return (
+    <Screen title={`${t('Reminder', '提醒')} ${id}`} actions={query.data && toggle}>
+      <Loaded query={query}>
+        {(reminder) => (
+          <SimpleGrid cols={{ base: 1, md: 2 }}>
+            <Panel title={reminder.type} actions={<StateBadge state={reminder.status} />}>
+              <Facts
+                facts={[
+                  [t('Schedule', '计划'), scheduleOf(reminder)],
+                  [t('To', '收件人'), reachOf(reminder)],
+                  [
+                    t('Own times', '个人时间'),
+                    Object.keys(reminder.overrides ?? {})
+                      .slice(0, 20)
+                      .join(', ') || NONE,
+                  ],
+                  [t('Next firing', '下次触发'), moment(reminder.nextFireAt)],
+                  [t('Snoozed until', '推迟至'), moment(reminder.snoozedUntil)],
+                ]}
+              />
+            </Panel>
+            <Panel title={t('Next firings', '接下来的触发')}>
+              <Upcoming reminder={reminder} />
+            </Panel>
+          </SimpleGrid>
+        )}
+      </Loaded>
+      <Panel title={t('Past firings', '触发历史')}>
+        <List<FiringView>
+          path={route`/v1/reminders/${id}/firings`}
+          empty={t('It has not fired yet.', '还没有触发过。')}
+          columns={[
+            [t('Planned', '计划时间'), ({ plannedAt }) => moment(plannedAt)],
+            [
+              t('Outcome', '结果'),
+              (firing) => (
+                <>
+                  <StateBadge state={firing.outcome} /> {firing.count > 1 && `×${count(firing.count)}`}
+                </>
+              ),
+            ],
+            [
+              t('Late by', '延迟'),
+              ({ plannedAt, firedAt }) =>
+                firedAt ? span(Date.parse(firedAt) - Date.parse(plannedAt)) : NONE,
+            ],
+            [t('Lead', '提前量'), ({ lead }) => lead ?? NONE],
+            [t('For', '针对'), ({ userId }) => userId ?? NONE],
+            [t('Event', '事件'), ({ eventId }) => (eventId ? <TraceLink id={eventId} /> : NONE)],
+          ]}
+        />
+      </Panel>
+    </Screen>
+  );
+}
+
+function ReminderList() {
+  const [recipient] = useFilter('recipient');
+  return (
+    <Stack>
+      <SearchBox name="recipient" label={t("A recipient's user id", '收件人的用户 ID')} />
+      <List<ReminderView>
+        path={withQuery('/v1/reminders', { recipient })}
+        empty={t(
+          'There are no reminders. PUT /v1/reminders/{id} makes one.',
+          '没有提醒。可通过 PUT /v1/reminders/{id} 创建。',
+        )}
+        columns={[
+          ['ID', ({ id }) => <PageLink to={withQuery('/reminders', { id })}>{id}</PageLink>],
+          [t('Event', '事件'), ({ type }) => type],
+          [t('To', '收件人'), reachOf],
+          [t('Schedule', '计划'), scheduleOf],
+          [t('Next firing', '下次触发'), ({ nextFireAt }) => moment(nextFireAt)],
+          [t('State', '状态'), ({ status }) => <StateBadge state={status} />],
+        ]}
+      />
+    </Stack>
+  );
+}
+
+export default function Reminders() {
+  const [id] = useFilter('id');
+  if (id) return <OneReminder id={id} />;
+  return (
+    <Screen title={t('Reminders and calendars', '提醒与日历')}>
+      <UrlTabs
+        tabs={[
+          ['reminders', t('Reminders', '提醒'), <ReminderList />],
+          ['calendars', t('Calendars', '日历'), <Calendars />],
+        ]}
+      />
+    </Screen>
+  );
+}

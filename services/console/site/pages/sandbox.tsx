@@ -1,0 +1,90 @@
+import { Button, Grid, NavLink, Paper, Stack, Text } from '@mantine/core';
+import { useState } from 'react';
+import type { z } from 'zod';
+import type { deliveryRoutes } from '#libs/contracts/deliveries';
+import { call, useAction, useApi, withQuery } from '../api.js';
+import { Empty, Loaded, Panel, Screen, TraceLink } from '../parts/basics.js';
+import { ChannelFilter } from '../parts/filters.js';
+import { RenderedMessage } from '../parts/message.js';
+import { Pager } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
+import { asText, moment } from '../words/format.js';
+import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+
+type Messages = z.infer<typeof deliveryRoutes.listSandboxMessages.response>;
+
+const WELCOME = { type: 'belfry.welcome', recipients: [{ email: 'you@example.com', name: 'Ada' }] };
+
+function FirstRun() {
+  const welcome = useAction(() => call<{ id: string }>('POST', '/v1/events', WELCOME));
+  return (
+    <Empty>
+      <Stack align="center">
+        {t(
+          'Messages of a channel that has no provider are rendered and kept here. There are none yet.',
+          '没有配置服务商的渠道，其消息会渲染后保存在这里。目前还没有消息。',
+        )}
+        <Button loading={welcome.isPending} onClick={() => welcome.mutate()}>
+          {t('Send a welcome mail', '发送一封欢迎邮件')}
+        </Button>
+        {welcome.data && (
+          <span>
+            {t('Published:', '已发布：')} <TraceLink id={welcome.data.id} />
+          </span>
+        )}
+      </Stack>
+    </Empty>
+  );
+}
+
+function Reader({ items, nextCursor }: Messages) {
+  const [chosenId, choose] = useState<string>();
+  const chosen = items.find(({ deliveryId }) => deliveryId === chosenId) ?? items[0];
+  if (!chosen) return <FirstRun />;
+  return (
+    <Grid>
+      <Grid.Col span={{ base: 12, md: 4 }}>
+        <Paper withBorder mah={{ base: 260, md: '75vh' }} style={{ overflowY: 'auto' }}>
+          {items.map(({ deliveryId, channel, to, content, createdAt }) => (
+            <NavLink
+              key={deliveryId}
+              component="button"
+              noWrap
+              active={deliveryId === chosen.deliveryId}
+              onClick={() => choose(deliveryId)}
+              label={asText(content.subject ?? content.title ?? content.body ?? content.type)}
+              description={`${channelLabel(channel)} · ${to} · ${moment(createdAt)}`}
+            />
+          ))}
+        </Paper>
+        <Pager nextCursor={nextCursor} />
+      </Grid.Col>
+      <Grid.Col span={{ base: 12, md: 8 }}>
+        <Panel
+          title={`${channelLabel(chosen.channel)} → ${chosen.to}`}
+          actions={
+            <Text size="sm">
+              <TraceLink id={chosen.deliveryId} />
+            </Text>
+          }
+        >
+          <RenderedMessage content={chosen.content} />
+        </Panel>
+      </Grid.Col>
+    </Grid>
+  );
+}
+
+export default function Sandbox() {
+  const [channel] = useFilter('channel');
+  const [cursor] = useFilter('cursor');
+  const messages = useApi<Messages>(withQuery('/v1/sandbox/messages', { channel, cursor, limit: 20 }), {
+    keep: true,
+  });
+  return (
+    <Screen title={t('Sandbox', '沙箱')} actions={<ChannelFilter />}>
+      <Loaded query={messages}>{(answer) => <Reader {...answer} />}</Loaded>
+    </Screen>
+  );
+}

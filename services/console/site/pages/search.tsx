@@ -1,0 +1,175 @@
+import { Alert, Group, Text, Timeline } from '@mantine/core';
+import type { DeliveryView } from '#libs/contracts/deliveries';
+import type { SearchAnswer, Trace } from '#libs/contracts/search';
+import { useApi, withQuery } from '../api.js';
+import { Empty, Loaded, Panel, Screen, StateBadge, TraceLink, UserLink } from '../parts/basics.js';
+import { DELIVERY_COLUMNS, Why } from '../parts/deliveries.js';
+import { ChannelFilter, SearchBox } from '../parts/filters.js';
+import { List, Pager } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
+import { explainRouting } from '../words/explanations.js';
+import { asText, moment } from '../words/format.js';
+import { t } from '../words/language.js';
+import { channelLabel, STATES } from '../words/names.js';
+
+const Small = ({ parts }: { parts: (string | false | null | undefined)[] }) => (
+  <Text size="xs" c="dimmed" style={{ overflowWrap: 'anywhere' }}>
+    {parts.filter(Boolean).join(' · ')}
+  </Text>
+);
+
+function DeliveryStory({ delivery }: { delivery: DeliveryView }) {
+  const { id, channel, state, userId, to, workflow, step, attempts, nextAttemptAt, reason, detail } =
+    delivery;
+  return (
+    <>
+      <Group gap="xs">
+        <Text fw={600} size="sm">
+          {channelLabel(channel)}
+        </Text>
+        <Text size="sm" truncate maw={320}>
+          {userId && <UserLink id={userId} />} {to !== userId && to}
+        </Text>
+        <StateBadge state={state} />
+      </Group>
+      <Small
+        parts={[
+          id,
+          `${workflow} / ${step}`,
+          nextAttemptAt && `${t('next', '下次')} ${moment(nextAttemptAt)}`,
+        ]}
+      />
+      <Why reason={reason} detail={detail === attempts.at(-1)?.detail ? null : detail} />
+      {attempts.map((attempt, index) => (
+        <Group key={index} gap="xs" mt={4}>
+          <Text size="xs">
+            {index + 1}. {moment(attempt.at)} · {attempt.provider}
+            {attempt.repeats ? ` ×${attempt.repeats + 1}` : ''}
+          </Text>
+          <StateBadge state={attempt.outcome} />
+          <Why reason={null} detail={attempt.detail} />
+        </Group>
+      ))}
+    </>
+  );
+}
+
+function Story({ trace: { event, routing, deliveries, moreDeliveries } }: { trace: Trace }) {
+  const labelled = (label: string, instant: string | null) => instant && `${label} ${moment(instant)}`;
+  return (
+    <Panel
+      title={event.type}
+      actions={
+        <Text size="sm">
+          <TraceLink id={event.id} />
+        </Text>
+      }
+    >
+      <Timeline bulletSize={12} lineWidth={2} active={routing.length + deliveries.length}>
+        <Timeline.Item color="gray" lineVariant="solid">
+          <Text size="sm">
+            {t('Accepted', '接收于')} {moment(event.createdAt)}
+          </Text>
+          <Small
+            parts={[
+              event.source,
+              event.idempotencyKey,
+              event.subject && asText(event.subject.title ?? event.subject.id),
+              labelled(t('held until', '定时于'), event.sendAt),
+              labelled(t('expires', '过期于'), event.expiresAt),
+              labelled(t('cancelled', '取消于'), event.cancelledAt),
+              `${t('trace', '追踪')} ${event.traceId}`,
+            ]}
+          />
+          {routing.length === 0 && <Text size="sm">{t('It has not been routed yet.', '尚未路由。')}</Text>}
+        </Timeline.Item>
+        {routing.map(({ workflow, version, outcome, detail }) => (
+          <Timeline.Item key={workflow} color="gray" mt="sm">
+            <Text size="sm">
+              {workflow && (
+                <b>
+                  {workflow} v{version}{' '}
+                </b>
+              )}
+              {explainRouting(outcome)}
+            </Text>
+            <Why reason={null} detail={detail} />
+          </Timeline.Item>
+        ))}
+        {deliveries.map((delivery) => (
+          <Timeline.Item key={delivery.id} color={STATES[delivery.state]?.[1]} mt="sm">
+            <DeliveryStory delivery={delivery} />
+          </Timeline.Item>
+        ))}
+      </Timeline>
+      {moreDeliveries && (
+        <Empty>
+          {t(
+            'It has more deliveries. Search for a person to see theirs.',
+            '还有更多投递，可搜索具体的人来查看。',
+          )}
+        </Empty>
+      )}
+    </Panel>
+  );
+}
+
+const Results = ({ users, suppressions, items, nextCursor }: SearchAnswer) => (
+  <>
+    {users.map(({ id, name, email, phone }) => (
+      <Text key={id} size="sm">
+        {t('User', '用户')} <UserLink id={id} /> {[name, email, phone].filter(Boolean).join(' · ')}
+      </Text>
+    ))}
+    {suppressions.map(({ channel, address, reason, createdAt }, index) => (
+      <Alert
+        key={index}
+        color="orange"
+        title={t(`${address} is on the suppression list`, `${address} 在屏蔽名单中`)}
+      >
+        {channelLabel(channel)} · {reason} · {moment(createdAt)}
+      </Alert>
+    ))}
+    {items.map((trace) => (
+      <Story key={trace.event.id} trace={trace} />
+    ))}
+    {items.length === 0 && (
+      <Empty>
+        {t(
+          'No event matches. Either it was never published, or it has aged out.',
+          '没有匹配的事件：它从未发布，或已超过保留期。',
+        )}
+      </Empty>
+    )}
+    <Pager nextCursor={nextCursor} />
+  </>
+);
+
+export default function Search() {
+  const [q] = useFilter('q');
+  const [cursor] = useFilter('cursor');
+  const [channel] = useFilter('channel');
+  const results = useApi<SearchAnswer>(q ? withQuery('/v1/search', { q, cursor }) : undefined);
+  return (
+    <Screen title={t('Search and trace', '搜索与追踪')}>
+      <SearchBox
+        name="q"
+        label={t(
+          'User id, address, order id, idempotency key or trace id',
+          '用户 ID、地址、订单号、幂等键或追踪 ID',
+        )}
+      />
+      {q ? (
+        <Loaded query={results}>{(answer) => <Results {...answer} />}</Loaded>
+      ) : (
+        <Panel title={t('Latest deliveries', '最近的投递')} actions={<ChannelFilter />}>
+          <List
+            path={withQuery('/v1/deliveries', { channel })}
+            columns={DELIVERY_COLUMNS}
+            empty={t('There are no deliveries yet.', '还没有投递。')}
+          />
+        </Panel>
+      )}
+    </Screen>
+  );
+}

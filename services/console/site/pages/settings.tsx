@@ -1,0 +1,101 @@
+import { Code } from '@mantine/core';
+import type { ActionView } from '#libs/contracts/actions';
+import type { ProviderView } from '#libs/contracts/providers';
+import { call, type Page, route, useApi } from '../api.js';
+import { ActionButton, Loaded, Screen, StateBadge } from '../parts/basics.js';
+import { Why } from '../parts/deliveries.js';
+import { UrlTabs } from '../parts/filters.js';
+import { List, Rows } from '../parts/tables.js';
+import { asText, moment, NONE } from '../words/format.js';
+import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+import { Endpoints, Keys } from './credentials.js';
+
+function Providers() {
+  const providers = useApi<Page<ProviderView>>('/v1/providers');
+  const control = ({ channel, name, state }: ProviderView) => (
+    <ActionButton
+      run={() =>
+        call('POST', route`/v1/providers/${channel}/${name}/${state === 'closed' ? 'disable' : 'enable'}`)
+      }
+    >
+      {
+        { closed: t('Disable', '停用'), open: t('Try it now', '立即重试'), disabled: t('Enable', '启用') }[
+          state
+        ]
+      }
+    </ActionButton>
+  );
+  return (
+    <Loaded query={providers}>
+      {({ items }) => (
+        <Rows
+          rows={items}
+          keyOf={({ channel, name }) => `${channel}/${name}`}
+          empty={t(
+            'No provider is configured. They are set by variables such as SMTP_URL, or in the configuration file.',
+            '没有配置服务商。可通过 SMTP_URL 等变量或配置文件设置。',
+          )}
+          columns={[
+            [t('Channel', '渠道'), ({ channel }) => channelLabel(channel)],
+            [t('Name', '名称'), ({ name }) => name],
+            [t('Type', '类型'), ({ type }) => type],
+            [t('State', '状态'), ({ state }) => <StateBadge state={state} />],
+            [
+              t('Last error', '最近的错误'),
+              ({ lastError, lastErrorAt }) => (
+                <>
+                  {moment(lastErrorAt)}
+                  <Why reason={null} detail={lastError} />
+                </>
+              ),
+            ],
+            ['', control],
+          ]}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+const Actions = () => (
+  <List<ActionView>
+    path="/v1/actions"
+    empty={t('No operator has done anything yet.', '还没有任何操作。')}
+    columns={[
+      [t('Time', '时间'), ({ at }) => moment(at)],
+      [t('Key', '密钥'), ({ keyName }) => keyName],
+      [
+        t('Action', '操作'),
+        ({ method, path }) => (
+          <Code>
+            {method} {path}
+          </Code>
+        ),
+      ],
+      [t('Through', '来源'), ({ via }) => (via === 'console' ? t('Console', '控制台') : 'API')],
+      [
+        t('Details', '详情'),
+        ({ details }) =>
+          Object.entries(details)
+            .map(([name, value]) => `${name}: ${asText(value)}`)
+            .join(', ') || NONE,
+      ],
+    ]}
+  />
+);
+
+export default function Settings() {
+  return (
+    <Screen title={t('Settings', '设置')}>
+      <UrlTabs
+        tabs={[
+          ['providers', t('Providers', '服务商'), <Providers />],
+          ['endpoints', t('Endpoints', '端点'), <Endpoints />],
+          ['keys', t('Keys', '密钥'), <Keys />],
+          ['actions', t('Action log', '操作日志'), <Actions />],
+        ]}
+      />
+    </Screen>
+  );
+}

@@ -1,0 +1,150 @@
+import { SimpleGrid, Text } from '@mantine/core';
+import type { DeviceView } from '#libs/contracts/devices';
+import type { PreferencesView } from '#libs/contracts/preferences';
+import type { SuppressionView } from '#libs/contracts/suppressions';
+import type { UserView } from '#libs/contracts/users';
+import { call, type Page, route, useApi, withQuery } from '../api.js';
+import { ActionButton, Loaded, Panel, Screen } from '../parts/basics.js';
+import { DELIVERY_COLUMNS } from '../parts/deliveries.js';
+import { type Column, Facts, List, Rows } from '../parts/tables.js';
+import { asText, moment, NONE } from '../words/format.js';
+import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+
+export const SUPPRESSION_COLUMNS: Column<SuppressionView>[] = [
+  [t('Address', '地址'), ({ address }) => address],
+  [t('Channel', '渠道'), ({ channel }) => channelLabel(channel)],
+  [
+    t('Stops', '范围'),
+    ({ scope, category }) =>
+      category ?? (scope === 'all' ? t('Everything', '全部') : t('All but critical', '除关键消息外')),
+  ],
+  [t('Why', '原因'), ({ reason }) => reason],
+  [
+    '',
+    ({ channel, address, scope, category }) => (
+      <ActionButton
+        question={t(`Send to ${address} again?`, `恢复向 ${address} 发送？`)}
+        run={() =>
+          call('DELETE', withQuery(route`/v1/suppressions/${channel}/${address}`, { scope, category }))
+        }
+      >
+        {t('Remove', '移除')}
+      </ActionButton>
+    ),
+  ],
+];
+
+export const suppressionKey = ({ channel, address, scope, category }: SuppressionView) =>
+  [channel, address, scope, category].join();
+
+function Preferences({ channels, categories, quietHours }: PreferencesView) {
+  const turnedOff = (choices: Record<string, boolean>) =>
+    Object.keys(choices)
+      .filter((name) => !choices[name])
+      .map(channelLabel);
+  const offCategories = Object.entries(categories).flatMap(([name, choice]) =>
+    typeof choice === 'boolean'
+      ? choice
+        ? []
+        : [name]
+      : turnedOff(choice).map((channel) => `${name} (${channel})`),
+  );
+  return (
+    <Facts
+      facts={[
+        [t('Channels off', '已关闭的渠道'), turnedOff(channels).join(', ') || NONE],
+        [t('Categories off', '已关闭的类别'), offCategories.join(', ') || NONE],
+        [t('Quiet hours', '免打扰时段'), quietHours ? `${quietHours.from} – ${quietHours.to}` : NONE],
+      ]}
+    />
+  );
+}
+
+function Suppressions({ user }: { user: UserView }) {
+  const useEntries = (address: string | null) =>
+    useApi<Page<SuppressionView>>(
+      address ? withQuery('/v1/suppressions', { address }) : undefined,
+    ).data?.items.filter((entry) => entry.address === address?.toLowerCase()) ?? [];
+  const rows = [...useEntries(user.email), ...useEntries(user.phone), ...useEntries(user.wecomId)];
+  return (
+    <Rows
+      rows={rows}
+      keyOf={suppressionKey}
+      columns={SUPPRESSION_COLUMNS}
+      empty={t('None of their addresses is suppressed.', '其地址均未被屏蔽。')}
+    />
+  );
+}
+
+function Profile({ user }: { user: UserView }) {
+  const preferences = useApi<PreferencesView>(route`/v1/users/${user.id}/preferences`);
+  const devices = useApi<Page<DeviceView>>(route`/v1/users/${user.id}/devices`);
+  return (
+    <SimpleGrid cols={{ base: 1, md: 2 }}>
+      <Panel title={t('Profile', '资料')}>
+        <Facts
+          facts={[
+            [t('Name', '姓名'), user.name ?? NONE],
+            [t('Email', '邮箱'), user.email ?? NONE],
+            [t('Phone', '电话'), user.phone ?? NONE],
+            [t('WeCom id', '企业微信 ID'), user.wecomId ?? NONE],
+            [t('Locale and zone', '语言与时区'), `${user.locale ?? NONE} · ${user.timezone ?? NONE}`],
+            [
+              t('Attributes', '属性'),
+              Object.entries(user.attributes)
+                .map(([name, value]) => `${name}: ${asText(value)}`)
+                .join(', ') || NONE,
+            ],
+            [t('Last active', '最近活跃'), moment(user.lastActiveAt)],
+          ]}
+        />
+      </Panel>
+      <Panel title={t('Preferences', '偏好')}>
+        <Loaded query={preferences}>{(answer) => <Preferences {...answer} />}</Loaded>
+      </Panel>
+      <Panel title={t('Devices', '设备')}>
+        <Loaded query={devices}>
+          {({ items }) => (
+            <Rows
+              rows={items}
+              empty={t('They have no devices.', '没有设备。')}
+              columns={[
+                [t('Device', '设备'), ({ id }) => id],
+                [t('Provider', '服务商'), ({ provider }) => provider],
+                [
+                  t('Token', '令牌'),
+                  ({ token }) => (
+                    <Text inherit truncate maw={140}>
+                      {token}
+                    </Text>
+                  ),
+                ],
+                [t('Registered', '注册时间'), ({ registeredAt }) => moment(registeredAt)],
+              ]}
+            />
+          )}
+        </Loaded>
+      </Panel>
+      <Panel title={t('Suppressions', '屏蔽')}>
+        <Suppressions user={user} />
+      </Panel>
+    </SimpleGrid>
+  );
+}
+
+export function UserDetails({ id }: { id: string }) {
+  const user = useApi<UserView>(route`/v1/users/${id}`);
+  return (
+    <Screen title={`${t('User', '用户')} ${id}`}>
+      <Loaded query={user}>{(answer) => <Profile user={answer} />}</Loaded>
+      <Panel title={t('History', '历史')}>
+        <List
+          path={withQuery('/v1/deliveries', { userId: id })}
+          columns={DELIVERY_COLUMNS}
+          empty={t('Nothing has been sent to them.', '还没有向其发送过消息。')}
+        />
+      </Panel>
+    </Screen>
+  );
+}

@@ -1,0 +1,104 @@
+import { Alert, Stack } from '@mantine/core';
+import type { ImportReport } from '#libs/contracts/imports';
+import type { SearchAnswer } from '#libs/contracts/search';
+import { useApi, withQuery } from '../api.js';
+import { Loaded, Screen, UserLink } from '../parts/basics.js';
+import { FileImport } from '../parts/file-import.js';
+import { SearchBox, UrlTabs } from '../parts/filters.js';
+import { type Column, List, Rows } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
+import { count, NONE } from '../words/format.js';
+import { t } from '../words/language.js';
+import { SUPPRESSION_COLUMNS, suppressionKey, UserDetails } from './user-details.js';
+
+const USER_COLUMNS: Column<SearchAnswer['users'][number]>[] = [
+  ['ID', ({ id }) => <UserLink id={id} />],
+  [t('Name', '姓名'), ({ name }) => name ?? NONE],
+  [t('Email', '邮箱'), ({ email }) => email ?? NONE],
+  [t('Phone', '电话'), ({ phone }) => phone ?? NONE],
+];
+
+function Directory() {
+  const [q] = useFilter('q');
+  const found = useApi<SearchAnswer>(q ? withQuery('/v1/search', { q, limit: 1 }) : undefined);
+  return (
+    <Stack>
+      <SearchBox name="q" label={t('User id, email or phone', '用户 ID、邮箱或电话')} />
+      {q ? (
+        <Loaded query={found}>
+          {({ users }) => (
+            <Rows rows={users} columns={USER_COLUMNS} empty={t('No user matches.', '没有匹配的用户。')} />
+          )}
+        </Loaded>
+      ) : (
+        <List
+          path="/v1/users"
+          columns={USER_COLUMNS}
+          empty={t(
+            'There are no users yet. Import a file, or PUT /v1/users/{id}.',
+            '还没有用户。可导入文件，或调用 PUT /v1/users/{id}。',
+          )}
+        />
+      )}
+    </Stack>
+  );
+}
+
+function SuppressionList() {
+  const [address] = useFilter('address');
+  return (
+    <Stack>
+      <SearchBox name="address" label={t('An address, or its beginning', '地址或其开头部分')} />
+      <List
+        path={withQuery('/v1/suppressions', { address })}
+        keyOf={suppressionKey}
+        columns={SUPPRESSION_COLUMNS}
+        empty={t('No address is suppressed.', '没有被屏蔽的地址。')}
+      />
+    </Stack>
+  );
+}
+
+const UserImport = () => (
+  <FileImport<ImportReport>
+    path="/v1/users/import"
+    label={t('CSV or NDJSON, with an id column', 'CSV 或 NDJSON，须含 id 列')}
+  >
+    {({ imported, rejected, rejectedCount }) => (
+      <>
+        <Alert color={rejectedCount ? 'orange' : 'teal'}>
+          {t(
+            `${count(imported)} imported, ${count(rejectedCount)} rejected`,
+            `已导入 ${count(imported)} 条，拒绝 ${count(rejectedCount)} 条`,
+          )}
+        </Alert>
+        {rejectedCount > 0 && (
+          <Rows
+            rows={rejected}
+            empty={NONE}
+            columns={[
+              [t('Line', '行'), ({ line }) => line],
+              [t('Why', '原因'), ({ message }) => message],
+            ]}
+          />
+        )}
+      </>
+    )}
+  </FileImport>
+);
+
+export default function Users() {
+  const [id] = useFilter('user');
+  if (id) return <UserDetails id={id} />;
+  return (
+    <Screen title={t('Users', '用户')}>
+      <UrlTabs
+        tabs={[
+          ['directory', t('Directory', '用户目录'), <Directory />],
+          ['suppressions', t('Suppressions', '屏蔽名单'), <SuppressionList />],
+          ['import', t('Import', '导入'), <UserImport />],
+        ]}
+      />
+    </Screen>
+  );
+}

@@ -1,0 +1,173 @@
+import { Button, Divider, SegmentedControl, SimpleGrid, Stack, Text, Textarea } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import type { WorkflowPreview } from '#libs/contracts/workflows';
+import { ApiError, call, route, useAction } from '../api.js';
+import { Complaint, Panel, TraceLink } from '../parts/basics.js';
+import { RenderedMessage } from '../parts/message.js';
+import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+import { firstType, localesOf, readYaml, type Workflow } from './workflow-text.js';
+
+const SAMPLE = `recipients:
+  - name: Mei
+    email: mei@example.com
+actor: { id: u9, name: Jo }
+subject: { id: '42', title: Blue kettle, url: https://shop.example.com/o/42 }
+data: {}
+`;
+const CODE = {
+  autosize: true,
+  spellCheck: false,
+  styles: { input: { fontFamily: 'var(--mantine-font-family-monospace)', fontSize: 13 } },
+};
+
+function complaintOf(error: Error): string {
+  const fields = error instanceof ApiError ? error.problem?.errors : undefined;
+  return fields?.length
+    ? fields.map(({ path, message }) => `${path.replace(/^workflow\./, '')}: ${message}`).join('\n')
+    : error.message;
+}
+
+function parsed(text: string) {
+  const reading = readYaml(text);
+  if ('error' in reading) throw new Error(reading.error);
+  return reading.value;
+}
+
+const Steps = ({ matches, steps }: WorkflowPreview) => (
+  <Stack gap="xs">
+    {!matches && (
+      <Text c="orange" size="sm">
+        {t('This sample would not start the workflow.', '此示例不会触发该工作流。')}
+      </Text>
+    )}
+    {steps.map(({ id, channel, matches, content, error }) => (
+      <div key={id}>
+        <Divider
+          labelPosition="left"
+          mb={4}
+          label={[
+            channelLabel(channel),
+            id !== channel && id,
+            !matches && t('its condition does not hold', '条件不满足'),
+          ]
+            .filter(Boolean)
+            .join(' · ')}
+        />
+        {content ? <RenderedMessage content={content} /> : <Complaint>{error}</Complaint>}
+      </div>
+    ))}
+  </Stack>
+);
+
+/** The server checks and renders each draft with the code that sends, so the preview cannot disagree with it. */
+export function WorkflowEditor({ workflowKey, saved }: { workflowKey: string; saved: string }) {
+  const [edited, setEdited] = useState<string>();
+  const text = edited ?? saved;
+  const [sample, setSample] = useState(SAMPLE);
+  const [chosenLocale, setLocale] = useState('');
+  const [draft] = useDebouncedValue(text, 250);
+  const [draftSample] = useDebouncedValue(sample, 250);
+  const reading = readYaml(draft);
+  const locales = 'value' in reading ? localesOf(reading.value) : [];
+  const locale = locales.includes(chosenLocale) ? chosenLocale : '';
+
+  const preview = useQuery({
+    queryKey: ['preview', draft, draftSample, locale],
+    queryFn: async () =>
+      call<WorkflowPreview>('POST', '/v1/previews', {
+        workflow: parsed(draft),
+        sample: { ...parsed(draftSample), ...(locale && { locale }) },
+      }),
+    placeholderData: keepPreviousData,
+  });
+  const save = useAction(
+    async () => call<Workflow>('PUT', route`/v1/workflows/${workflowKey}`, parsed(text)),
+    ({ version }) => t(`Saved as version ${version}`, `已保存为版本 ${version}`),
+  );
+  const test = useAction(async () =>
+    call<{ id: string }>('POST', '/v1/events', { type: firstType(parsed(text)), ...parsed(sample) }),
+  );
+  const unsaved = text !== saved;
+
+  return (
+    <SimpleGrid cols={{ base: 1, md: 2 }} style={{ alignItems: 'start' }}>
+      <Stack>
+        <Panel
+          title={t('Definition', '定义')}
+          actions={
+            <Button
+              size="xs"
+              loading={save.isPending}
+              onClick={() => save.mutate(undefined, { onSuccess: () => setEdited(undefined) })}
+            >
+              {t('Save', '保存')}
+            </Button>
+          }
+        >
+          <Textarea
+            {...CODE}
+            minRows={12}
+            aria-label={t('Workflow as YAML', '工作流（YAML）')}
+            value={text}
+            onChange={({ target }) => setEdited(target.value)}
+          />
+        </Panel>
+        <Panel
+          title={t('Sample event', '示例事件')}
+          actions={
+            <Button
+              size="xs"
+              variant="default"
+              disabled={unsaved}
+              loading={test.isPending}
+              onClick={() => test.mutate()}
+            >
+              {t('Send as a test', '作为测试发送')}
+            </Button>
+          }
+        >
+          <Textarea
+            {...CODE}
+            aria-label={t('Sample event as YAML', '示例事件（YAML）')}
+            value={sample}
+            onChange={({ target }) => setSample(target.value)}
+          />
+          <Text size="xs" c="dimmed" mt="xs">
+            {t(
+              'A test is a real event: every saved workflow of its type sends to these recipients.',
+              '测试是真实事件：该类型所有已保存的工作流都会向这些收件人发送。',
+            )}
+          </Text>
+          {test.data && (
+            <Text size="sm" mt="xs">
+              {t('Published:', '已发布：')} <TraceLink id={test.data.id} />
+            </Text>
+          )}
+        </Panel>
+      </Stack>
+      <Panel
+        title={t('Preview', '预览')}
+        actions={
+          locales.length > 0 && (
+            <SegmentedControl
+              size="xs"
+              aria-label={t('Locale', '语言')}
+              value={locale}
+              onChange={setLocale}
+              data={[{ value: '', label: t('Default', '默认') }, ...locales]}
+            />
+          )
+        }
+      >
+        {preview.error ? (
+          <Complaint>{complaintOf(preview.error)}</Complaint>
+        ) : (
+          preview.data && <Steps {...preview.data} />
+        )}
+      </Panel>
+    </SimpleGrid>
+  );
+}

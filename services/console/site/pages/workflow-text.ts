@@ -1,0 +1,26 @@
+import { parseDocument, stringify } from 'yaml';
+import type { z } from 'zod';
+import type { JsonObject } from '#libs/contracts/primitives';
+import type { workflowView } from '#libs/contracts/workflows';
+
+export type Workflow = z.infer<typeof workflowView>;
+
+export const workflowText = ({ key, version, paused, updatedAt, ...definition }: Workflow) =>
+  stringify(definition, { lineWidth: 0 });
+
+export function readYaml(text: string): { value: JsonObject } | { error: string } {
+  const document = parseDocument(text);
+  try {
+    const [error] = document.errors;
+    return error ? { error: error.message } : { value: (document.toJS() ?? {}) as JsonObject };
+  } catch (error) {
+    return { error: String(error) };
+  }
+}
+
+export function localesOf({ steps }: JsonObject): string[] {
+  const all = Array.isArray(steps) ? (steps as ({ locales?: object } | null)[]) : [];
+  return [...new Set(all.flatMap((step) => Object.keys(step?.locales ?? {})))];
+}
+
+export const firstType = ({ on }: JsonObject) => String([on].flat()[0]).replace('*', 'test');

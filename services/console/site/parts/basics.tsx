@@ -1,0 +1,199 @@
+import {
+  Alert,
+  Anchor,
+  Badge,
+  Button,
+  Center,
+  Group,
+  Loader,
+  Modal,
+  Paper,
+  Stack,
+  Text,
+  Title,
+} from '@mantine/core';
+import { useDisclosure, useDocumentTitle } from '@mantine/hooks';
+import type { UseQueryResult } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useAction, withQuery } from '../api.js';
+import { t } from '../words/language.js';
+import { STATES } from '../words/names.js';
+
+interface Titled {
+  title: string;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Screen({ title, actions, children }: Titled) {
+  useDocumentTitle(`${title} · Belfry`);
+  return (
+    <Stack maw={1400} mx="auto">
+      <Group justify="space-between">
+        <Title order={1} size="h2" style={{ overflowWrap: 'anywhere' }}>
+          {title}
+        </Title>
+        <Group gap="xs">{actions}</Group>
+      </Group>
+      {children}
+    </Stack>
+  );
+}
+
+export const Panel = ({ title, actions, children }: Titled) => (
+  <Paper withBorder p="md" component="section" aria-label={title} miw={0}>
+    <Group justify="space-between" mb="sm">
+      <Title order={2} size="h5" style={{ overflowWrap: 'anywhere' }}>
+        {title}
+      </Title>
+      <Group gap="xs">{actions}</Group>
+    </Group>
+    {children}
+  </Paper>
+);
+
+export const Stat = ({
+  label,
+  value,
+  note,
+  color,
+}: {
+  label: string;
+  value: string;
+  note?: string;
+  color?: string | undefined;
+}) => (
+  <Paper withBorder p="md">
+    <Text size="sm" c="dimmed">
+      {label}
+    </Text>
+    <Text fz={26} fw={650} c={color}>
+      {value}
+    </Text>
+    <Text size="xs" c="dimmed">
+      {note}
+    </Text>
+  </Paper>
+);
+
+export function StateBadge({ state }: { state: string }) {
+  const [label, color] = STATES[state] ?? [state, 'gray'];
+  return (
+    <Badge variant="light" color={color} tt="none" miw="max-content">
+      {label}
+    </Badge>
+  );
+}
+
+export const Empty = ({ children }: { children: ReactNode }) => (
+  <Text c="dimmed" ta="center" py="lg" component="div">
+    {children}
+  </Text>
+);
+
+export const Complaint = ({ children }: { children: ReactNode }) => (
+  <Alert color="red" style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}>
+    {children}
+  </Alert>
+);
+
+/** Shows an answer once it is there. If a refresh fails, the last one stays in view under the error. */
+export function Loaded<Answer>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<Answer>;
+  children: (answer: Answer) => ReactNode;
+}) {
+  return (
+    <>
+      {query.error && <Complaint>{query.error.message}</Complaint>}
+      {query.data !== undefined
+        ? children(query.data)
+        : !query.error && (
+            <Center py="lg">
+              <Loader size="sm" aria-label={t('Loading', '加载中')} />
+            </Center>
+          )}
+    </>
+  );
+}
+
+export const PageLink = ({ to, children }: { to: string; children: ReactNode }) => (
+  <Anchor component={Link} to={to} inherit>
+    {children}
+  </Anchor>
+);
+export const TraceLink = ({ id }: { id: string }) => (
+  <PageLink to={withQuery('/search', { q: id })}>{id}</PageLink>
+);
+export const UserLink = ({ id }: { id: string }) => (
+  <PageLink to={withQuery('/users', { user: id })}>{id}</PageLink>
+);
+
+interface ActionProps {
+  run: () => Promise<unknown>;
+  /** Asked first, for what cannot be undone. */
+  question?: string;
+  children: string;
+}
+
+export function ActionButton({ run, question, children }: ActionProps) {
+  const [asking, { open, close }] = useDisclosure();
+  const action = useAction(run);
+  return (
+    <>
+      <Button
+        size="compact-sm"
+        variant={question ? 'light' : 'default'}
+        color="red"
+        loading={action.isPending}
+        onClick={question ? open : () => action.mutate()}
+      >
+        {children}
+      </Button>
+      {question && (
+        <Confirmation
+          opened={asking}
+          onClose={close}
+          title={children}
+          busy={action.isPending}
+          onConfirm={() => action.mutate(undefined, { onSettled: close })}
+        >
+          {question}
+        </Confirmation>
+      )}
+    </>
+  );
+}
+
+interface ConfirmationProps {
+  opened: boolean;
+  title: string;
+  busy: boolean;
+  onClose: () => void;
+  onConfirm: () => void;
+  children: ReactNode;
+}
+
+export const Confirmation = ({ opened, title, busy, onClose, onConfirm, children }: ConfirmationProps) => (
+  <Modal
+    opened={opened}
+    onClose={onClose}
+    title={title}
+    closeButtonProps={{ 'aria-label': t('Close', '关闭') }}
+  >
+    <Stack>
+      {children}
+      <Group justify="end">
+        <Button variant="default" onClick={onClose}>
+          {t('Back', '返回')}
+        </Button>
+        <Button loading={busy} onClick={onConfirm}>
+          {t('Confirm', '确认')}
+        </Button>
+      </Group>
+    </Stack>
+  </Modal>
+);

@@ -1,0 +1,36 @@
+import { Text } from '@mantine/core';
+import type { DeliveryView } from '#libs/contracts/deliveries';
+import { explainReason } from '../words/explanations.js';
+import { moment, NONE } from '../words/format.js';
+import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+import { StateBadge, TraceLink } from './basics.js';
+import type { Column } from './tables.js';
+
+export const Why = ({ reason, detail }: { reason: string | null; detail: string | null }) => (
+  <>
+    {reason && <Text size="sm">{explainReason(reason)}</Text>}
+    {detail && (
+      <Text size="xs" c="dimmed" ff="monospace" style={{ overflowWrap: 'anywhere' }}>
+        {detail}
+      </Text>
+    )}
+  </>
+);
+
+export const DELIVERY_COLUMNS: Column<DeliveryView>[] = [
+  [t('Delivery', '投递'), ({ id }) => <TraceLink id={id} />],
+  [t('Time', '时间'), ({ updatedAt }) => moment(updatedAt)],
+  [t('Workflow', '工作流'), ({ workflow }) => workflow],
+  [t('Channel', '渠道'), ({ channel }) => channelLabel(channel)],
+  [
+    t('To', '收件地址'),
+    ({ to }) => (
+      <Text inherit truncate maw={220}>
+        {to ?? NONE}
+      </Text>
+    ),
+  ],
+  [t('State', '状态'), ({ state }) => <StateBadge state={state} />],
+  [t('Why', '原因'), (delivery) => <Why {...delivery} />],
+];

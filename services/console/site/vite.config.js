@@ -1,0 +1,12 @@
+export default {
+  base: '/console/',
+  build: {
+    emptyOutDir: true,
+    chunkSizeWarningLimit: 800,
+    reportCompressedSize: false,
+    // The component libraries mark their files for server rendering, which means nothing here.
+    rolldownOptions: {
+      onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning),
+    },
+  },
+};

@@ -1,0 +1,75 @@
+import type { AlertKind } from '#libs/contracts/alerts';
+import { t } from './language.js';
+
+const REASONS: Record<string, string | undefined> = {
+  no_address: t('The recipient has no address or device for this channel.', '收件人在该渠道没有地址或设备。'),
+  opted_out: t('The user has turned this off.', '用户已关闭此类通知。'),
+  suppressed: t('The address is on the suppression list.', '该地址在屏蔽名单中。'),
+  condition_false: t('A condition of the workflow did not hold.', '未满足工作流的条件。'),
+  condition_error: t('A condition of the workflow could not be evaluated.', '工作流的条件无法求值。'),
+  expired: t('The event expired before this could be sent.', '事件在发送前已过期。'),
+  cancelled: t('It was cancelled.', '已被取消。'),
+  discarded: t('An operator discarded the dead letter.', '死信已被运维人员丢弃。'),
+  throttled: t("The user had reached the workflow's limit on messages.", '该用户已达到工作流的频率上限。'),
+  already_read: t('The user had already read it in the inbox.', '用户已在站内信中读过。'),
+  superseded: t('A later firing of the same reminder took its place.', '已被同一提醒之后的触发取代。'),
+  delay: t("It is waiting for the step's delay.", '正在等待步骤的延迟时间。'),
+  digest: t('It is waiting for its digest to close.', '正在等待摘要汇总。'),
+  digested: t('It was included in a digest.', '已并入摘要。'),
+  quiet_hours: t("It is held until the user's quiet hours end.", '将在用户的免打扰时段结束后发送。'),
+  paused: t('Its workflow or event is paused.', '其工作流或事件已暂停。'),
+  step_removed: t('The mended workflow no longer has this step.', '修改后的工作流已没有此步骤。'),
+  rate_limited: t("It is waiting for the provider's rate limit.", '正在等待服务商的限流。'),
+  temporary_failure: t('The provider refused it for now.', '服务商暂时拒绝。'),
+  uncertain: t('The provider gave no answer, so it may have been sent.', '服务商没有应答，消息可能已发出。'),
+  provider_unavailable: t(
+    'The provider cannot be reached. No attempt is spent.',
+    '无法连接服务商，不消耗重试次数。',
+  ),
+  provider_throttled: t(
+    'The provider asked us to slow down. No attempt is spent.',
+    '服务商要求降低速率，不消耗重试次数。',
+  ),
+  provider_misconfigured: t(
+    'The provider refuses our credentials or settings.',
+    '服务商拒绝了我们的凭据或配置。',
+  ),
+  rejected: t('The provider refused it for good.', '服务商永久拒绝。'),
+  invalid_address: t('The provider says that the address does not exist.', '服务商表示该地址不存在。'),
+  unsubscribed: t('The recipient has opted out with the provider.', '收件人已在服务商处退订。'),
+  hard_bounce: t('The mail bounced for good.', '邮件被永久退回。'),
+  soft_bounce: t('The mail bounced, perhaps only for now.', '邮件被暂时退回。'),
+  complaint: t('The recipient reported it as spam.', '收件人将其举报为垃圾邮件。'),
+  retries_exhausted: t('Every allowed attempt failed.', '所有允许的尝试均已失败。'),
+  max_age: t('It could not be sent in the time allowed.', '未能在允许的时间内发出。'),
+  template_error: t('Its template could not be rendered.', '模板渲染失败。'),
+  no_provider: t('No provider is configured for it.', '没有配置可用的服务商。'),
+  endpoint_disabled: t('The endpoint said that it is gone.', '端点表示自己已下线。'),
+  unreadable_secrets: t('A stored secret cannot be decrypted.', '已存储的密文无法解密。'),
+  internal_error: t('Belfry failed each time that it worked on this.', 'Belfry 每次处理它时都出错。'),
+};
+
+export const explainReason = (reason: string) => REASONS[reason] ?? reason;
+
+const ROUTINGS: Record<string, string | undefined> = {
+  routed: t('took the event.', '已处理该事件。'),
+  no_workflow: t('No workflow handles this type of event.', '没有工作流处理此类事件。'),
+  condition_false: t('passed it over, as its condition did not hold.', '因条件不满足而跳过。'),
+  no_recipients: t('found nobody to send to.', '没有找到收件人。'),
+  cancelled: t('was cancelled before it was routed.', '在路由前已被取消。'),
+  error: t('could not use the event.', '无法处理该事件。'),
+};
+
+export const explainRouting = (outcome: string) => ROUTINGS[outcome] ?? outcome;
+
+export const ALERT_TITLES: Record<AlertKind, string> = {
+  dead_letters: t('New dead letters', '出现新的死信'),
+  old_backlog: t('Work has waited too long', '积压时间过长'),
+  low_success_rate: t('The success rate is falling', '成功率下降'),
+  credential_rejected: t('A credential was rejected', '凭据被拒绝'),
+  circuit_open: t('A provider is failing', '服务商故障，已熔断'),
+  scheduler_silent: t('The scheduler is silent', '调度器没有响应'),
+  slow_sweep: t('A sweep is slow', '过期扫描缓慢'),
+  unreported_expiries: t('Too many expiries are unreported', '未上报的过期项过多'),
+  calendar_ending: t('A calendar is about to run out', '日历数据即将用完'),
+};

@@ -1,0 +1,51 @@
+import { language } from './language.js';
+
+export const NONE = '–';
+
+export const count = (value: number) =>
+  value.toLocaleString(language, { maximumFractionDigits: value < 10 ? 1 : 0 });
+export const compact = (value: number) => value.toLocaleString(language, { notation: 'compact' });
+
+/** Rounded down, so that only a perfect record reads 100%. */
+export const percent = (share: number | null | undefined) =>
+  share === null || share === undefined ? NONE : `${Math.floor(share * 1000 + 1e-9) / 10}%`;
+
+const UNITS = [
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+  ['second', 1000],
+] as const;
+
+export function span(ms: number | null | undefined): string {
+  if (ms === null || ms === undefined) return NONE;
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ['millisecond', 1];
+  return (ms / size).toLocaleString(language, {
+    style: 'unit',
+    unit,
+    maximumFractionDigits: ms / size < 10 ? 1 : 0,
+  });
+}
+
+export const moment = (instant: string | null | undefined) =>
+  instant
+    ? new Date(instant).toLocaleString(language, {
+        dateStyle: 'medium',
+        timeStyle: 'medium',
+        hourCycle: 'h23',
+      })
+    : NONE;
+
+export function axisTime(instant: string, withDate: boolean): string {
+  const date = withDate ? ({ month: 'numeric', day: 'numeric' } as const) : {};
+  return new Date(instant).toLocaleString(language, {
+    ...date,
+    hour: '2-digit',
+    minute: '2-digit',
+    hourCycle: 'h23',
+  });
+}
+
+/** Any JSON value, as text. */
+export const asText = (value: unknown) =>
+  typeof value === 'string' ? value : (JSON.stringify(value) ?? NONE);
