@@ -17,7 +17,7 @@ for (const file of sourceFiles())
   if (!/\.(ts|mjs)$/.test(file) && !inSite(file)) cpSync(file, `dist/${file}`);
 
 // The site changes far less often than the server, so its last build is kept.
-const builtSite = `${ROOT}.cache/site/${fingerprintOf([...sourceFiles().filter(inSite), 'package-lock.json'])}`;
+const builtSite = `${ROOT}.cache/site/${fingerprintOf([...sourceFiles().filter((file) => inSite(file) || /^libs.contracts/.test(file)), 'package-lock.json'])}`;
 if (!existsSync(`${builtSite}/index.html`)) {
   rmSync('.cache/site', { recursive: true, force: true });
   run('node_modules/vite/bin/vite.js', 'build', SITE, '--outDir', builtSite, '--logLevel', 'warn');

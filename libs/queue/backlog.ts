@@ -4,7 +4,7 @@ import { type Db, epochMs, jsonRows } from '#libs/db/database';
 import { chunksOf, distinct, groupBy } from '#libs/runtime/collections';
 import { rearmTimers, type TimerSource } from './timers.js';
 
-export const MAX_JOB_SIZE = 250;
+export const MAX_JOB_SIZE = 500;
 const TIMER_NAME = 'backlog';
 
 /** One thing to do: the id of a row that the queue's handler knows how to read. Times are epoch milliseconds. */

@@ -1,4 +1,5 @@
 import { Problem } from '#libs/contracts/problem';
+import { sleep } from './waiting.js';
 
 interface BatcherOptions<Item, Result> {
   /** Writes the items together, and gives their results in the same order. */
@@ -8,6 +9,8 @@ interface BatcherOptions<Item, Result> {
   maxPendingWeight?: number;
   weigh?(this: void, item: Item): number;
   concurrency?: number;
+  /** The least time from the start of one flush to that of the next, where nobody is waiting for an answer. */
+  spacingMs?: number;
   /** Whether one item may be to blame for the error. If so, the halves are tried apart until it stands alone. */
   isolates?(this: void, error: unknown): boolean;
 }
@@ -24,6 +27,7 @@ export class Batcher<Item, Result> {
   private readonly pending: Entry<Item, Result>[] = [];
   private pendingWeight = 0;
   private flushing = 0;
+  private lastFlushAt = -Infinity;
 
   constructor(private readonly options: BatcherOptions<Item, Result>) {}
 
@@ -50,7 +54,13 @@ export class Batcher<Item, Result> {
   }
 
   private async drain(): Promise<void> {
-    while (this.pending.length > 0) await this.write(this.take());
+    const { spacingMs = 0, maxWeight } = this.options;
+    while (this.pending.length > 0) {
+      const earlyMs = this.lastFlushAt + spacingMs - performance.now();
+      if (earlyMs >= 1 && this.pendingWeight < maxWeight) await sleep(earlyMs);
+      this.lastFlushAt = performance.now();
+      if (this.pending.length > 0) await this.write(this.take());
+    }
     this.flushing--;
   }
 

@@ -46,6 +46,8 @@ export class Recorder {
   private readonly batcher = new Batcher({
     maxWeight: 500,
     concurrency: 2,
+    // A write costs as much as some dozens of its rows, so a busy channel makes fewer and larger ones.
+    spacingMs: 25,
     isolates: isDataError,
     flush: (transitions: Transition[]) => this.write(transitions).then(() => []),
   });

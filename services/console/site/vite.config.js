@@ -1,5 +1,8 @@
+import { defaultClientConditions } from 'vite';
+
 export default {
   base: '/console/',
+  resolve: { conditions: ['belfry-source', ...defaultClientConditions] },
   build: {
     emptyOutDir: true,
     chunkSizeWarningLimit: 800,

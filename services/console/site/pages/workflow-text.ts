@@ -1,12 +1,19 @@
 import { parseDocument, stringify } from 'yaml';
 import type { z } from 'zod';
 import type { JsonObject } from '#libs/contracts/primitives';
+import { retryPolicy } from '#libs/contracts/steps/common';
 import type { workflowView } from '#libs/contracts/workflows';
 
 export type Workflow = z.infer<typeof workflowView>;
 
-export const workflowText = ({ key, version, paused, updatedAt, ...definition }: Workflow) =>
-  stringify(definition, { lineWidth: 0 });
+const DEFAULTS: Record<string, unknown> = { retry: retryPolicy.parse({}), onUncertain: 'resend' };
+
+/** Steps are stored with their defaults filled in, which would bury what their author wrote. */
+const withoutDefaults = (step: object) =>
+  Object.fromEntries(Object.entries(step).filter(([field, value]) => JSON.stringify(value) !== JSON.stringify(DEFAULTS[field])));
+
+export const workflowText = ({ key, version, paused, updatedAt, steps, ...definition }: Workflow) =>
+  stringify({ ...definition, steps: (steps as object[]).map(withoutDefaults) }, { lineWidth: 0 });
 
 export function readYaml(text: string): { value: JsonObject } | { error: string } {
   const document = parseDocument(text);

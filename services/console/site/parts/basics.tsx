@@ -145,7 +145,7 @@ export function ActionButton({ run, question, children }: ActionProps) {
   return (
     <>
       <Button
-        size="compact-sm"
+        size="compact-sm" miw="max-content"
         variant={question ? 'light' : 'default'}
         color="red"
         loading={action.isPending}

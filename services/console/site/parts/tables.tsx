@@ -17,7 +17,7 @@ interface Layout<Row> {
 export function Rows<Row>({ rows, columns, empty, keyOf }: Layout<Row> & { rows: Row[] }) {
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   return (
-    <Table.ScrollContainer minWidth={columns.length * 105} type="native">
+    <Table.ScrollContainer minWidth={columns.length * 90} type="native">
       <Table highlightOnHover tabularNums>
         <Table.Thead>
           <Table.Tr>
