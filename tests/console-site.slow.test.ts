@@ -52,8 +52,17 @@ describeIf(CHROMIUM)("the console's site", () => {
       let tracked = 0;
       tracker.read = () => ({ refusal: { status: 404, body: String(++tracked) } });
       const html = `<p>Intact</p><img src="${tracker.url}/pixel"><script>document.querySelector('p').textContent = 'Ran'</script>`;
-      await stack.api.put('/v1/workflows/markup', { on: 'markup', category: 'tests', steps: [{ channel: 'email', subject: '{{ user.name }}', html }] });
-      await stack.settled(await stack.publish({ type: 'markup', recipients: [{ email: 'a@example.com', name: '<b>Bold</b>' }] }));
+      await stack.api.put('/v1/workflows/markup', {
+        on: 'markup',
+        category: 'tests',
+        steps: [{ channel: 'email', subject: '{{ user.name }}', html }],
+      });
+      await stack.settled(
+        await stack.publish({
+          type: 'markup',
+          recipients: [{ email: 'a@example.com', name: '<b>Bold</b>' }],
+        }),
+      );
       await signIn(stack);
       await open('Sandbox');
       await see('<b>Bold</b>');
@@ -67,7 +76,14 @@ describeIf(CHROMIUM)("the console's site", () => {
       await signIn(stack, { locale: 'zh-CN', viewport: { width: 390, height: 800 } });
       const paths = await page.locator('nav a').evaluateAll((links) => links.map((link) => link.pathname));
       expect(paths).toHaveLength(11);
-      const tabs = ['users?tab=import', 'users?tab=suppressions', 'reminders?tab=calendars', 'broadcasts?tab=notices', 'settings?tab=keys', 'settings?tab=actions'];
+      const tabs = [
+        'users?tab=import',
+        'users?tab=suppressions',
+        'reminders?tab=calendars',
+        'broadcasts?tab=notices',
+        'settings?tab=keys',
+        'settings?tab=actions',
+      ];
       const refusals = [];
       page.on('response', (response) => response.status() >= 400 && refusals.push(response.url()));
       for (const path of [...paths, ...tabs.map((tab) => `/console/${tab}`)]) {
@@ -86,19 +102,32 @@ describeIf(CHROMIUM)("the console's site", () => {
       smtp = await keep(new SmtpFake().start());
       stack = await keep(runningStack({ env: smtp.env }));
       api = stack.api;
-      const steps = [{ channel: 'email', subject: 'Shipped', text: 'On its way', retry: { attempts: 2, backoff: '10ms' } }];
+      const steps = [
+        { channel: 'email', subject: 'Shipped', text: 'On its way', retry: { attempts: 2, backoff: '10ms' } },
+      ];
       await api.put('/v1/workflows/shipped', { on: 'order.shipped', category: 'orders', steps });
-      await api.post('/v1/users/batch', { users: ['mei', 'jo', 'sam'].map((id) => ({ id, email: `${id}@example.com`, attributes: { vip: id !== 'sam' } })) });
+      await api.post('/v1/users/batch', {
+        users: ['mei', 'jo', 'sam'].map((id) => ({
+          id,
+          email: `${id}@example.com`,
+          attributes: { vip: id !== 'sam' },
+        })),
+      });
     });
 
     it('says why a user got no mail', async () => {
       await api.put('/v1/users/sam/preferences', { categories: { orders: false } });
-      await stack.settled(await stack.publish({ type: 'order.shipped', recipients: ['sam'], subject: { id: 'A-17' } }));
+      await stack.settled(
+        await stack.publish({ type: 'order.shipped', recipients: ['sam'], subject: { id: 'A-17' } }),
+      );
       await signIn(stack);
       await open('Search and trace');
       await page.getByRole('searchbox', { name: /order id/ }).fill('sam@example.com');
       await page.keyboard.press('Enter');
-      await page.getByRole('region', { name: 'order.shipped' }).getByText('The user has turned this off.').waitFor();
+      await page
+        .getByRole('region', { name: 'order.shipped' })
+        .getByText('The user has turned this off.')
+        .waitFor();
       expect(page.url()).toContain('q=sam%40example.com');
       await page.getByRole('link', { name: 'sam' }).first().click();
       await page.getByRole('row', { name: 'Categories off orders' }).waitFor();
@@ -140,7 +169,10 @@ describeIf(CHROMIUM)("the console's site", () => {
       await preview.getByText('已发货').waitFor();
 
       await press('Save');
-      await page.getByRole('region', { name: 'Compare versions' }).getByText(/^\+ .*has left/).waitFor();
+      await page
+        .getByRole('region', { name: 'Compare versions' })
+        .getByText(/^\+ .*has left/)
+        .waitFor();
       await press('Send as a test');
       await smtp.mails.matching(({ raw }) => raw.includes('Subject: Blue kettle has left'));
     });
@@ -163,7 +195,13 @@ describeIf(CHROMIUM)("the console's site", () => {
     it('imports users, and names the rejected lines', async () => {
       await signIn(stack);
       await page.goto('/console/users?tab=import');
-      await page.locator('input[type=file]').setInputFiles({ name: 'users.csv', mimeType: 'text/csv', buffer: Buffer.from('id;E-mail\nann;ann@example.com\nbo;nonsense\n') });
+      await page
+        .locator('input[type=file]')
+        .setInputFiles({
+          name: 'users.csv',
+          mimeType: 'text/csv',
+          buffer: Buffer.from('id;E-mail\nann;ann@example.com\nbo;nonsense\n'),
+        });
       await press('Import');
       await see('1 imported, 1 rejected');
       await page.getByRole('row', { name: /^3 .*email/i }).waitFor();

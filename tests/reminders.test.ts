@@ -11,12 +11,23 @@ describeWithServers('reminders', () => {
   let stack, api, receiver;
 
   const put = (id, schedule, more = {}) =>
-    api.put(`/v1/reminders/${id}`, { type: 'nudge', recipients: ['mei'], subject: { id }, schedule, ...more });
+    api.put(`/v1/reminders/${id}`, {
+      type: 'nudge',
+      recipients: ['mei'],
+      subject: { id },
+      schedule,
+      ...more,
+    });
   const firings = (id, count) => firingsOf(stack, `/v1/reminders/${id}`, count);
   const hooksOf = (id, count) => receiver.accepted.matching(({ data }) => data.subject?.id === id, count);
-  const firstOf = async (schedule) => (await api.post('/v1/schedules/preview', { schedule })).occurrences[0].at;
+  const firstOf = async (schedule) =>
+    (await api.post('/v1/schedules/preview', { schedule })).occurrences[0].at;
   const variablesOf = async (id) =>
-    (await stack.sql(`select payload -> 'variables' as v from events where subject_id = $1 order by id`, [id])).map(({ v }) => v);
+    (
+      await stack.sql(`select payload -> 'variables' as v from events where subject_id = $1 order by id`, [
+        id,
+      ])
+    ).map(({ v }) => v);
 
   beforeAll(async () => {
     receiver = await keep(new WebhookReceiver().start());
@@ -25,7 +36,11 @@ describeWithServers('reminders', () => {
     await api.put('/v1/endpoints/app', receiver.endpoint());
     const steps = [{ channel: 'webhook', endpoint: 'app' }];
     await api.put('/v1/workflows/nudge', { on: 'nudge', category: 'tests', steps });
-    await api.put('/v1/workflows/later', { on: 'later', category: 'tests', steps: [{ ...steps[0], delay: '1h' }] });
+    await api.put('/v1/workflows/later', {
+      on: 'later',
+      category: 'tests',
+      steps: [{ ...steps[0], delay: '1h' }],
+    });
     await api.put('/v1/users/mei', { timezone: 'Asia/Shanghai' });
   });
 
@@ -37,12 +52,16 @@ describeWithServers('reminders', () => {
     expect(firing).toMatchObject({ outcome: 'fired', plannedAt: at, occursAt: at, lead: null });
     expect(firing.firedAt >= at).toBe(true);
     expect(await api.get(`/v1/events/${firing.eventId}`)).toMatchObject({ traceId: firing.traceId });
-    expect(await variablesOf('once')).toEqual([{ reminder: { id: 'once', occursAt: at, lead: null, repeats: false } }]);
+    expect(await variablesOf('once')).toEqual([
+      { reminder: { id: 'once', occursAt: at, lead: null, repeats: false } },
+    ]);
     expect(await put('once', { at })).toMatchObject({ status: 'finished', nextFireAt: null });
   });
 
   it('says what becomes of a one-off that is already past', async () => {
-    expect((await put('recent', { at: inMs(-HOUR) })).warnings).toEqual([expect.stringMatching(/within catchUp \(24h\)/)]);
+    expect((await put('recent', { at: inMs(-HOUR) })).warnings).toEqual([
+      expect.stringMatching(/within catchUp \(24h\)/),
+    ]);
     expect(await put('stale', { at: inMs(-HOUR) }, { catchUp: '10m' })).toMatchObject({
       nextFireAt: null,
       warnings: [expect.stringMatching(/recorded as missed/)],
@@ -66,17 +85,25 @@ describeWithServers('reminders', () => {
     // Half an hour from now, so that no further firing can fall inside the test.
     const { nextFireAt } = await put('down', { cron: `${(new Date().getUTCMinutes() + 30) % 60} * * * *` });
     await dueSince(stack, 'down', new Date(Date.parse(nextFireAt) - 48 * HOUR).toISOString());
-    expect((await firings('down', 48)).map(({ outcome }) => outcome)).toEqual([...Array(47).fill('missed'), 'fired']);
+    expect((await firings('down', 48)).map(({ outcome }) => outcome)).toEqual([
+      ...Array(47).fill('missed'),
+      'fired',
+    ]);
     expect(await variablesOf('down')).toHaveLength(1);
     expect(await api.get('/v1/reminders/down')).toMatchObject({ nextFireAt });
     const page = await api.get('/v1/reminders/down/firings?limit=40&outcome=missed');
-    expect((await api.get(`/v1/reminders/down/firings?outcome=missed&cursor=${page.nextCursor}`)).items).toHaveLength(7);
+    expect(
+      (await api.get(`/v1/reminders/down/firings?outcome=missed&cursor=${page.nextCursor}`)).items,
+    ).toHaveLength(7);
   });
 
   it('has one next firing, with the new text, after a pause, a resume and an edit', async () => {
     const schedule = { cron: `${(new Date().getUTCMinutes() + 30) % 60} * * * *` };
     const { nextFireAt } = await put('edited', schedule, { data: { text: 'old' } });
-    expect(await api.post('/v1/reminders/edited/pause')).toMatchObject({ status: 'paused', nextFireAt: null });
+    expect(await api.post('/v1/reminders/edited/pause')).toMatchObject({
+      status: 'paused',
+      nextFireAt: null,
+    });
     expect((await api.request('POST', '/v1/reminders/edited/snooze', { for: '1s' })).status).toBe(409);
     expect(await put('edited', schedule)).toMatchObject({ status: 'paused' });
     expect(await api.post('/v1/reminders/edited/resume')).toMatchObject({ status: 'active', nextFireAt });
@@ -169,7 +196,8 @@ describeWithServers('reminders', () => {
     const at = Math.ceil((Date.now() + TIMER_WINDOW_MS + 500) / 10) * 10;
     await put('edge', { at: new Date(at).toISOString() });
     await put('beyond', { at: new Date(at + HOUR).toISOString() });
-    const loaded = (time) => stack.withRedisKeys(async (_, keys) => keys.some((key) => key.endsWith(`reminders-${time}`)));
+    const loaded = (time) =>
+      stack.withRedisKeys(async (_, keys) => keys.some((key) => key.endsWith(`reminders-${time}`)));
     await eventually(() => loaded(at));
     expect(await loaded(at + HOUR)).toBe(false);
   });
@@ -189,7 +217,15 @@ describeWithServers('reminders', () => {
   it('sets aside a reminder that cannot be fired, and fires its neighbours', async () => {
     await stack.sql(`alter table events add constraint planted check (type <> 'poison')`);
     const schedule = { at: inMs(-1000) };
-    await putReminders(stack, ['nudge', 'poison', 'nudge'].map((type, n) => ({ id: `mixed${n}`, type, recipients: ['mei'], schedule })));
+    await putReminders(
+      stack,
+      ['nudge', 'poison', 'nudge'].map((type, n) => ({
+        id: `mixed${n}`,
+        type,
+        recipients: ['mei'],
+        schedule,
+      })),
+    );
     await Promise.all([firings('mixed0'), firings('mixed2')]);
     await stack.processes[0].line(/failed to fire/);
     await api.delete('/v1/reminders/mixed1');
@@ -202,13 +238,22 @@ describeWithServers('reminders', () => {
     [{ rrule: 'FREQ=DAILY;INTERVAL=0', start: '2027-01-01' }, 'schedule.rrule', /INTERVAL/],
     [{ cron: '0 0 30 2 *' }, 'schedule.cron', /never/],
   ])('refuses %j', async (schedule, path, cause) => {
-    const { status, body } = await api.request('PUT', '/v1/reminders/bad', { type: 'nudge', recipients: ['mei'], schedule });
+    const { status, body } = await api.request('PUT', '/v1/reminders/bad', {
+      type: 'nudge',
+      recipients: ['mei'],
+      schedule,
+    });
     expect([status, body.errors]).toEqual([400, [{ path, message: expect.stringMatching(cause) }]]);
   });
 
   it('takes rules as people paste them, and answers a batch entry by entry', async () => {
     const entry = (id, schedule, more) => ({ id, type: 'nudge', recipients: ['mei'], schedule, ...more });
-    const sundays = await firstOf({ every: 'week', weekdays: ['sun'], time: '9:00', timezone: 'Asia/Shanghai' });
+    const sundays = await firstOf({
+      every: 'week',
+      weekdays: ['sun'],
+      time: '9:00',
+      timezone: 'Asia/Shanghai',
+    });
     const { results } = await api.post('/v1/reminders/batch', {
       reminders: [
         entry(1, { rrule: 'RRULE:freq=weekly;byday=su;', start: '2020-01-01T9:00' }),
@@ -227,13 +272,19 @@ describeWithServers('reminders', () => {
   it('erases a person from what they share, and deletes what was only theirs', async () => {
     const schedule = { at: inMs(HOUR) };
     await api.put('/v1/users/leaver', {});
-    await put('shared', schedule, { recipients: [{ id: 'leaver' }, 'mei'], overrides: { leaver: { at: inMs(-1000) } } });
+    await put('shared', schedule, {
+      recipients: [{ id: 'leaver' }, 'mei'],
+      overrides: { leaver: { at: inMs(-1000) } },
+    });
     await put('own', schedule, { recipients: ['leaver'] });
     await api.put('/v1/tasks/leaving', { userId: 'leaver', title: 'Pack', reminders: [{ schedule }] });
     await firings('shared');
     await api.delete('/v1/users/leaver');
     await eventually(async () => (await api.request('GET', '/v1/reminders/own')).status === 404);
-    expect(await api.get('/v1/reminders/shared')).toMatchObject({ recipients: ['mei'], nextFireAt: schedule.at });
+    expect(await api.get('/v1/reminders/shared')).toMatchObject({
+      recipients: ['mei'],
+      nextFireAt: schedule.at,
+    });
     for (const table of ['tasks', 'reminders', 'reminder_users', 'reminder_timers', 'reminder_firings'])
       expect(await stack.sql(`select t::text from ${table} t where t::text like '%leaver%'`)).toEqual([]);
   });

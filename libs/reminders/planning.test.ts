@@ -28,12 +28,18 @@ describe('firing', () => {
   });
 
   it('fires on the day of until, and then ends', () => {
-    const { lines, timer } = run(save(daily('09:00', { until: '2027-03-01' }), '2027-03-01T08:00Z'), '2027-03-01T09:00Z');
+    const { lines, timer } = run(
+      save(daily('09:00', { until: '2027-03-01' }), '2027-03-01T08:00Z'),
+      '2027-03-01T09:00Z',
+    );
     expect([lines, timer.dueAt]).toEqual([['2027-03-01T09:00 fired'], null]);
   });
 
   it('walks the month ends', () => {
-    let timer = save({ every: 'month', dayOfMonth: 31, time: '09:00', until: '2028-04-30' }, '2028-01-01T00:00Z');
+    let timer = save(
+      { every: 'month', dayOfMonth: 31, time: '09:00', until: '2028-04-30' },
+      '2028-01-01T00:00Z',
+    );
     const dates = [];
     for (; timer.dueAt; timer = run(timer, timer.dueAt).timer) dates.push(iso(timer.dueAt).slice(5, 10));
     expect(dates).toEqual(['01-31', '02-29', '03-31', '04-30']);
@@ -52,7 +58,9 @@ describe('firing', () => {
     const { entries } = run(save({ cron: '* * * * *' }, '2027-03-01T00:00:30Z'), '2027-03-03T00:00:30Z');
     expect(entries).toHaveLength(102);
     expect(entries.reduce((sum, { count }) => sum + count, 0)).toBe(2880);
-    expect(entries.filter(({ outcome }) => outcome === 'fired')).toMatchObject([{ plannedAt: ms('2027-03-03') }]);
+    expect(entries.filter(({ outcome }) => outcome === 'fired')).toMatchObject([
+      { plannedAt: ms('2027-03-03') },
+    ]);
   });
 
   it('records exactly what the preview lists, however late each pass is', () => {
@@ -72,7 +80,9 @@ describe('firing', () => {
         const recorded = [];
         for (const delay of delays) {
           const taken = run(timer, timer.dueAt + delay);
-          recorded.push(...taken.entries.map(({ plannedAt, lead }) => [new Date(plannedAt).toISOString(), lead]));
+          recorded.push(
+            ...taken.entries.map(({ plannedAt, lead }) => [new Date(plannedAt).toISOString(), lead]),
+          );
           timer = taken.timer;
         }
         const { occurrences } = table(timer).preview(new Date(ms(start) + 1), recorded.length + 1);
@@ -108,7 +118,11 @@ describe('editing', () => {
   it('holds back what falls inside a snooze, and fires once at its end', () => {
     const hourly = snoozed(save({ cron: '0 * * * *' }, '2027-03-01T08:30Z'), ms('2027-03-01T10:15Z'));
     const { lines, timer } = run(hourly, '2027-03-01T10:15Z');
-    expect(lines).toEqual(['2027-03-01T09:00 postponed', '2027-03-01T10:00 postponed', '2027-03-01T10:15 fired']);
+    expect(lines).toEqual([
+      '2027-03-01T09:00 postponed',
+      '2027-03-01T10:00 postponed',
+      '2027-03-01T10:15 fired',
+    ]);
     expect(iso(timer.dueAt)).toBe('2027-03-01T11:00');
   });
 
@@ -129,7 +143,12 @@ describe('editing', () => {
   });
 
   it('ticks off an occurrence with its lead, on the eve of a clock change', () => {
-    const timer = save(daily('09:00', { leads: ['10m'] }), '2022-09-23T12:00Z', undefined, 'Pacific/Auckland');
+    const timer = save(
+      daily('09:00', { leads: ['10m'] }),
+      '2022-09-23T12:00Z',
+      undefined,
+      'Pacific/Auckland',
+    );
     const next = tickedOff(timer, table(timer), timer.occursAt, ms('2022-09-23T12:00Z'));
     expect([iso(next.dueAt), iso(next.occursAt)]).toEqual(['2022-09-24T19:50', '2022-09-24T20:00']);
   });

@@ -104,14 +104,12 @@ async function readTraces(db: Db, hits: Hit[], concerned: SQL): Promise<Trace[]>
           ...workflows
             .filter(isOwn)
             .map(({ workflow, version }) => ({ workflow, version, outcome: 'routed', detail: null })),
-          ...notes
-            .filter(isOwn)
-            .map(({ workflow, version, outcome, detail }) => ({
-              workflow: workflow || null,
-              version,
-              outcome,
-              detail,
-            })),
+          ...notes.filter(isOwn).map(({ workflow, version, outcome, detail }) => ({
+            workflow: workflow || null,
+            version,
+            outcome,
+            detail,
+          })),
         ],
         deliveries: own.slice(0, DELIVERIES_SHOWN).map(deliveryViewOf),
         moreDeliveries: own.length > DELIVERIES_SHOWN,

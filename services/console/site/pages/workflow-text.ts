@@ -10,7 +10,11 @@ const DEFAULTS: Record<string, unknown> = { retry: retryPolicy.parse({}), onUnce
 
 /** Steps are stored with their defaults filled in, which would bury what their author wrote. */
 const withoutDefaults = (step: object) =>
-  Object.fromEntries(Object.entries(step).filter(([field, value]) => JSON.stringify(value) !== JSON.stringify(DEFAULTS[field])));
+  Object.fromEntries(
+    Object.entries(step).filter(
+      ([field, value]) => JSON.stringify(value) !== JSON.stringify(DEFAULTS[field]),
+    ),
+  );
 
 export const workflowText = ({ key, version, paused, updatedAt, steps, ...definition }: Workflow) =>
   stringify({ ...definition, steps: (steps as object[]).map(withoutDefaults) }, { lineWidth: 0 });

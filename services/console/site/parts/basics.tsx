@@ -145,7 +145,8 @@ export function ActionButton({ run, question, children }: ActionProps) {
   return (
     <>
       <Button
-        size="compact-sm" miw="max-content"
+        size="compact-sm"
+        miw="max-content"
         variant={question ? 'light' : 'default'}
         color="red"
         loading={action.isPending}
