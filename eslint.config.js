@@ -43,6 +43,8 @@ const libBoundaries = LIB_LAYERS.flatMap((layer, depth) => {
 });
 const noTesting = { regex: '^#libs/testing/', message: 'Test helpers are not shipped.' };
 
+const unusedVariables = ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }];
+
 export default defineConfig(
   { ignores: ['dist', '.cache', '.belfry'] },
   js.configs.recommended,
@@ -55,7 +57,7 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/no-non-null-assertion': 'error',
-      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
+      '@typescript-eslint/no-unused-vars': unusedVariables,
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',
         { considerDefaultExhaustiveForUnions: true },
@@ -66,6 +68,7 @@ export default defineConfig(
     files: ['**/*.test.ts'],
     extends: [typescript.configs.recommended],
     languageOptions: { globals: globals.jest },
+    rules: { '@typescript-eslint/no-unused-vars': unusedVariables },
   },
   libBoundaries,
   restrict(['services/**'], [noServices, noClimbing, noTesting]),

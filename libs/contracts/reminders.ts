@@ -104,7 +104,12 @@ export const reminderFilter = z.strictObject({
 
 const one = { service: 'scheduler', access: ['publish'], params: idParams } as const;
 const lookUp = { service: 'scheduler', access: ['publish', 'operate'], method: 'GET' } as const;
-const hold = { ...one, access: ['publish', 'operate'], method: 'POST', response: reminderView } as const;
+const hold = {
+  ...one,
+  access: ['publish', 'broadcast', 'operate'],
+  method: 'POST',
+  response: reminderView,
+} as const;
 const override = {
   ...one,
   path: '/v1/reminders/{id}/overrides/{userId}',

@@ -49,10 +49,12 @@ async function changeEach(
   db: Db,
   choice: DeadLetterChoice,
   change: (tx: Db, page: DeliveryRef[]) => Promise<Transition[]>,
+  among?: SQL,
 ): Promise<number> {
-  const chosen = choice.ids
-    ? sql`delivery_id = any(${bigints(choice.ids)})`
-    : matchingDeadLetters(choice.filter ?? {});
+  const chosen = and(
+    choice.ids ? sql`delivery_id = any(${bigints(choice.ids)})` : matchingDeadLetters(choice.filter ?? {}),
+    among,
+  );
   if (choice.dryRun) return db.orm.$count(deadLetters, chosen);
   const [newest] = await db.orm.select({ id: max(deadLetters.id) }).from(deadLetters);
   let count = 0;
@@ -96,8 +98,8 @@ export function replayDeadLetters(
   });
 }
 
-export function discardDeadLetters(db: Db, choice: DeadLetterChoice): Promise<number> {
-  return changeEach(db, choice, (_tx, page) =>
-    Promise.resolve(page.map((delivery) => ({ delivery, state: 'cancelled', reason: 'discarded' }))),
-  );
+export function discardDeadLetters(db: Db, choice: DeadLetterChoice, among?: SQL): Promise<number> {
+  const discard = (_tx: Db, page: DeliveryRef[]) =>
+    Promise.resolve(page.map((delivery): Transition => ({ delivery, state: 'cancelled', reason: 'discarded' })));
+  return changeEach(db, choice, discard, among);
 }

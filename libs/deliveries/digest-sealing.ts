@@ -3,6 +3,7 @@ import { deliveryIds, isPending } from '#libs/contracts/deliveries';
 import { bigints, type Db, epochMs } from '#libs/db/database';
 import type { TimerSource } from '#libs/queue/timers';
 import { only } from '#libs/runtime/collections';
+import { cancelledEvent } from './cancel-marks.js';
 import { DIGEST_TIMER, FULL_DIGEST } from './digest-joining.js';
 import { lockDeliveries } from './refs.js';
 import { applyTransitions, type DeliveryRef, refColumns, type Transition } from './transitions.js';
@@ -20,7 +21,7 @@ export const waitingMember = () => sql`(d.state = 'scheduled' and d.reason = 'di
 export const carriedMember = () => sql`(${waitingMember()} or d.reason = 'digested')`;
 
 /** Makes the member with the latest event the one that sends each digest. A digest with no members left just ends. */
-async function appointCarriers(tx: Db, digestIds: number[]): Promise<void> {
+async function appointCarriers(tx: Db, digestIds: number[], instead?: Omit<Transition, 'delivery'>): Promise<void> {
   if (digestIds.length === 0) return;
   const carriers = await tx.query<DeliveryRef & { dueAt: number; now: number }>(sql`
     with members as materialized (
@@ -35,12 +36,12 @@ async function appointCarriers(tx: Db, digestIds: number[]): Promise<void> {
     from marked d, lateral (select * from events where id = d.event_id limit 1) e where d.id = d.carried_by`);
   await applyTransitions(
     tx,
-    carriers.map(({ dueAt, now, ...delivery }): Transition =>
-      dueAt > now
-        ? { delivery, state: 'scheduled', reason: 'delay', dueAt }
-        : // However late the sealing is, `maxAge` starts only now.
-          { delivery, state: 'queued', deadline: delivery.deadline + now - dueAt },
-    ),
+    carriers.map(({ dueAt, now, ...delivery }): Transition => {
+      if (instead) return { delivery, ...instead };
+      if (dueAt > now) return { delivery, state: 'scheduled', reason: 'delay', dueAt };
+      // However late the sealing is, `maxAge` starts only now.
+      return { delivery, state: 'queued', deadline: delivery.deadline + now - dueAt };
+    }),
   );
 }
 
@@ -108,8 +109,30 @@ async function endMembers(tx: Db, carriers: Transition[]): Promise<void> {
   }
 }
 
+/** A dead letter stands for its whole digest, so when only its own event is cancelled another member takes its place. */
+async function handOverDeadLetters(tx: Db, applied: Transition[]): Promise<void> {
+  const ids = applied.flatMap(({ delivery, reason }) =>
+    delivery.carries && delivery.state === 'dead' && reason === 'cancelled' ? delivery.id : [],
+  );
+  if (ids.length === 0) return;
+  const left = await tx.query<{ digestId: number }>(sql`
+    update deliveries c set carried_by = null
+    where c.id = any(${bigints(ids)}) and exists (select from events where id = c.event_id and cancelled_at is not null)
+      and exists (
+        select from deliveries d, lateral (select * from events where id = d.event_id limit 1) e
+        where d.digest_id = c.digest_id and d.reason = 'digested' and not ${cancelledEvent})
+    returning c.digest_id as "digestId"`);
+  const detail = 'Its digest was a dead letter, and the event that carried it was cancelled.';
+  await appointCarriers(
+    tx,
+    left.map(({ digestId }) => digestId),
+    { state: 'dead', reason: 'carrier_cancelled', detail },
+  );
+}
+
 /** Members wait until their carrier ends, so each can be cancelled, and keeps its secrets, up to the last moment. */
 export async function followCarriers(tx: Db, applied: Transition[]): Promise<void> {
+  await handOverDeadLetters(tx, applied);
   const ended = applied.filter(
     ({ delivery, state }) => delivery.carries && isPending(delivery.state) && !isPending(state),
   );

@@ -33,7 +33,7 @@ export function handle<Declared extends Route>(
   route: Declared,
   run: (call: Call<Declared>) => Answer<Declared> | Promise<Answer<Declared>>,
 ): Handler {
-  return { route, run: (call) => run(call as Call<Declared>) };
+  return { route, run: (call) => run(call) };
 }
 
 /** Serves a route about one user in both of its forms. */
@@ -77,7 +77,7 @@ export function handleBatch<Declared extends Route & Required<Pick<Route, 'batch
     async run(call) {
       const body = parseJson(await readBytes(call.request, call.response, MAX_BATCH_BYTES));
       const entries = validateEach<Declared['batch']['entry']>(entry, batchEntries(body, field), field);
-      return answerEach(entries, (valid) => run(valid, call as Call<Declared>));
+      return answerEach(entries, (valid) => run(valid, call));
     },
   };
 }

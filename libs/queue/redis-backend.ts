@@ -2,7 +2,7 @@ import { Queue, Worker } from 'bullmq';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { type Logger, throttledWarning } from '#libs/runtime/logger';
 import type { RedisSettings } from '#libs/runtime/settings';
-import type { Backend, JobQueue, JobWorker } from './broker.js';
+import type { Backend } from './broker.js';
 import type { Relay } from './signals.js';
 
 const retryStrategy = (tries: number) => Math.min(50 * tries, 1000);
@@ -82,9 +82,9 @@ export function redisBackend(settings: RedisSettings, installationId: string, lo
   // BullMQ's own check prints plain text among the JSON logs.
   const shared = { connection, prefix, skipVersionCheck: true };
   return {
-    createQueue: (name, options) => new Queue(name, { ...options, ...shared }) as JobQueue,
+    createQueue: (name, options) => new Queue(name, { ...options, ...shared }),
     createWorker: (name, processor, options) =>
-      new Worker(name, processor, { ...options, ...shared }) as JobWorker,
+      new Worker(name, processor, { ...options, ...shared }),
     isReady: () => connection.status === 'ready',
     relay,
     async close() {

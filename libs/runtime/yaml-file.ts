@@ -78,7 +78,7 @@ export class YamlFile {
 
   get value(): unknown {
     try {
-      return this.document.toJS() ?? {};
+      return (this.document.toJS() as unknown) ?? {};
     } catch (error) {
       throw new UsageError(`${this.path}: ${errorMessage(error)}`);
     }
@@ -87,7 +87,7 @@ export class YamlFile {
   /** Checks the whole file, or a value that stands at `parent` in it. */
   parse<Schema extends z.ZodType>(
     schema: Schema,
-    value = this.value,
+    value: unknown = this.value,
     parent: PropertyKey[] = [],
   ): z.output<Schema> {
     const parsed = validate(schema, value, parent);

@@ -36,6 +36,10 @@ const rollUpsAt = (step: StatStep, keptFor: string): Rule => ({
     ),
 });
 
+/** Discarding a batch of expired items counts them as reported, which only a person may decide. */
+const NOT_AN_EXPIRY_BATCH = sql`delivery_id not in (
+  select id from deliveries where event_id = any(array(select event_id from expiry_batches where closed_at is null)))`;
+
 export const retentionRules = (kept: Config['retention']): Rule[] => [
   byAge('sandbox_messages', sql`created_at`, kept.sandbox),
   byAge('alerts', sql`cleared_at`, kept.alerts),
@@ -56,7 +60,7 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
     tables: ['dead_letters'],
     keptFor: kept.deadLetters,
     // The delivery then says what became of it, and ages out as history does.
-    prune: ({ db }, until) => discardDeadLetters(db, { filter: { until }, dryRun: false }),
+    prune: ({ db }, until) => discardDeadLetters(db, { filter: { until }, dryRun: false }, NOT_AN_EXPIRY_BATCH),
   },
   {
     name: 'events',

@@ -57,11 +57,12 @@ function arrivalOf({ delivery, to }: InboxMessage, index: number): Arrival {
 }
 
 /** The shared lock makes a cancellation wait for this write, so that the withdrawal which follows it finds the items. */
-async function holdUncancelled(tx: Db, eventIds: number[]): Promise<Set<number>> {
-  const rows = await tx.query<{ id: number }>(
-    sql`select id from events where id = any(${bigints(eventIds)}) and cancelled_at is null order by id for share`,
-  );
-  return new Set(rows.map(({ id }) => id));
+async function holdUncancelled(tx: Db, eventIds: number[]): Promise<(arrival: Arrival) => boolean> {
+  const rows = await tx.query<{ id: number; cancelledFor: string[] | null }>(sql`
+    select id, to_json(cancelled_for) as "cancelledFor" from events
+    where id = any(${bigints(eventIds)}) and cancelled_at is null order by id for share`);
+  const stopped = new Map(rows.map(({ id, cancelledFor }) => [id, cancelledFor ?? []]));
+  return ({ eventId, workflow }) => stopped.get(eventId)?.includes(workflow) === false;
 }
 
 const readKnown = (tx: Db, arrivals: Arrival[]) =>
@@ -163,7 +164,7 @@ const saveEntries = (tx: Db, entries: (Arrival & { itemId: number; actor: unknow
 async function land(
   tx: Db,
   ledgers: Ledgers,
-  uncancelled: Set<number>,
+  uncancelled: (arrival: Arrival) => boolean,
   messages: InboxMessage[],
 ): Promise<Landing[]> {
   const arrivals = messages.map(arrivalOf);
@@ -181,7 +182,7 @@ async function land(
     const { id } = message.delivery;
     if (found.landedIn !== null) landings.set(id, found.landedIn);
     else if (!ledger) landings.set(id, 'no_user');
-    else if (uncancelled.has(arrival.eventId)) pending.set(id, { ...arrival, ...found, message, ledger });
+    else if (uncancelled(arrival)) pending.set(id, { ...arrival, ...found, message, ledger });
   }
 
   const inOrder = [...pending.values()].sort((a, b) => a.eventId - b.eventId);

@@ -9,7 +9,7 @@ import {
   type SavedReminder,
 } from '#libs/contracts/reminders';
 import type { ScheduleOverride } from '#libs/contracts/schedules';
-import type { Db } from '#libs/db/database';
+import { type Db, texts } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { reminders } from '#libs/db/schema/reminders';
 import { type Caller, requireScope } from '#libs/http/authenticator';
@@ -63,10 +63,19 @@ async function listReminders(db: Db, filter: z.output<typeof reminderFilter>, no
   return toPage(rows, limit, idOf, (row) => reminderViewOf(row, timers.get(row.id) ?? [], now));
 }
 
-const requireReach = (caller: Caller, { audience }: ReminderInput) =>
+type Reach = Pick<ReminderInput, 'audience'>;
+
+const requireReach = (caller: Caller, { audience }: Reach) =>
   requireScope(caller, [audience ? 'broadcast' : 'publish']);
 
-function refusalOf(caller: Caller, definition: ReminderInput): Problem | undefined {
+/** Replacing a reminder needs the scope that deleting it would. */
+async function storedReaches(db: Db, keys: string[]): Promise<Map<string, Reach>> {
+  const rows = await db.query<Reach & { key: string }>(sql`
+    select key, definition -> 'audience' as audience from reminders where task_id = 0 and key = any(${texts(keys)})`);
+  return new Map(rows.map((row) => [row.key, row]));
+}
+
+function refusalOf(caller: Caller, definition: Reach): Problem | undefined {
   try {
     return void requireReach(caller, definition);
   } catch (error) {
@@ -95,8 +104,9 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
   const changing = <Result>(key: string, change: (tx: Db, reminder: Reminder) => Promise<Result>) =>
     db.transaction(async (tx) => change(tx, await getReminder(tx, key, true)));
 
-  const holding = (key: string, paused: boolean) =>
+  const holding = (key: string, paused: boolean, caller: Caller) =>
     changing(key, async (tx, reminder) => {
+      requireScope(caller, [reminder.definition.audience ? 'broadcast' : 'publish', 'operate']);
       const timers = await setPaused(tx, reminder, paused, clock);
       return reminderViewOf({ ...reminder, paused, updatedAt: new Date(clock.now()) }, timers, clock.now());
     });
@@ -118,15 +128,22 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
 
   return [
     handleBatch(reminderRoutes.putReminders, async (entries, { caller }) => {
-      const refusals = entries.map((entry) => refusalOf(caller, entry));
+      const stored = await storedReaches(
+        db,
+        entries.map(({ id }) => id),
+      );
+      const refusals = entries.map(
+        (entry) => refusalOf(caller, entry) ?? refusalOf(caller, stored.get(entry.id) ?? entry),
+      );
       const allowed = entries.flatMap(({ id, ...definition }, index) =>
         refusals[index] ? [] : { key: id, definition },
       );
       const results = await save(db, allowed);
       return refusals.flatMap((refusal) => refusal ?? results.splice(0, 1));
     }),
-    handle(reminderRoutes.putReminder, ({ params, body, caller }) => {
+    handle(reminderRoutes.putReminder, async ({ params, body, caller }) => {
       requireReach(caller, body);
+      for (const reach of (await storedReaches(db, [params.id])).values()) requireReach(caller, reach);
       return saveOne(db, { key: params.id, definition: body });
     }),
     handle(reminderRoutes.listReminders, ({ query }) => listReminders(db, query, clock.now())),
@@ -147,8 +164,8 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
     handle(reminderRoutes.deleteReminderOverride, async ({ params: { id, userId }, caller }) => {
       await overriding(id, userId, undefined, caller);
     }),
-    handle(reminderRoutes.pauseReminder, ({ params }) => holding(params.id, true)),
-    handle(reminderRoutes.resumeReminder, ({ params }) => holding(params.id, false)),
+    handle(reminderRoutes.pauseReminder, ({ params, caller }) => holding(params.id, true, caller)),
+    handle(reminderRoutes.resumeReminder, ({ params, caller }) => holding(params.id, false, caller)),
     handle(reminderRoutes.snoozeReminder, ({ params, body, caller }) =>
       changing(params.id, async (tx, reminder) => {
         requireReach(caller, reminder.definition);

@@ -106,10 +106,11 @@ async function store(tx: Db, accepted: Accepted[], clock: Clock): Promise<Map<st
     const weight = JSON.stringify(draft.definition).length;
     const olds = new Map(oldByReminder.get(row.id)?.map((timer) => [timer.userId, timer]));
     const warnings: string[] = [];
+    const kept = new Set(series.map(({ userId }) => userId));
+    const returning = [...olds.values()].find(({ userId }) => !kept.has(userId));
     const timers = series.map(({ timetable, ...fields }) => {
-      // Someone who gets an override carries on from the shared timer, and a sole recipient goes back likewise.
-      const old =
-        olds.get(fields.userId) ?? olds.get(fields.userId === SHARED ? ([...olds.keys()][0] ?? '') : SHARED);
+      // Someone who gets an override carries on from the shared timer, and a new shared timer from whoever gave one up.
+      const old = olds.get(fields.userId) ?? (fields.userId === SHARED ? returning : olds.get(SHARED));
       const timer = saved({ ...fields, reminderId: row.id, weight }, timetable, row.paused, old, now);
       warnings.push(...warningsOn(reminder, timer, old, timetable, now));
       return timer;
