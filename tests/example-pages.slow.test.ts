@@ -1,14 +1,13 @@
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
-import { findProgram, Program } from '#libs/testing/programs';
+import { CHROMIUM, launchBrowser } from '#libs/testing/browser';
+import { Program } from '#libs/testing/programs';
 import { ADMIN_KEY, PROJECT_ROOT } from '#libs/testing/stack';
 import { describeIf, describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually, PATIENCE_MS } from '#libs/testing/waiting';
 
-const executablePath = findProgram('chromium', 'chromium-browser', 'google-chrome');
 const MARKUP = '<img src=x onerror="document.title=1"> <b>你好</b> 😀';
 
-describeIf(executablePath)('the example pages in Chromium', () => {
+describeIf(CHROMIUM)('the example pages in Chromium', () => {
   const keep = stoppedAfter('each');
   let browser, crashes;
 
@@ -39,7 +38,7 @@ describeIf(executablePath)('the example pages in Chromium', () => {
     tab.screenshot({ path: join(PROJECT_ROOT, `.cache/screenshots/${name}.png`) });
 
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+    browser = await launchBrowser();
   });
   afterAll(() => browser?.close());
   beforeEach(() => void (crashes = []));

@@ -10,6 +10,7 @@ import { deliveryViewOf } from './lookup.js';
 import { lockDeliveries } from './refs.js';
 import { loadOrigins } from './steps.js';
 import { applyTransitions, type DeliveryRef, type Transition } from './transitions.js';
+import { moveTo } from './version-moves.js';
 
 const PAGE = 1000;
 
@@ -93,7 +94,7 @@ export function replayDeadLetters(
       );
       const step = mended?.steps.get(delivery.step) ?? originOf(delivery).step;
       const deadline = clock.now() + durationMs(step.retry.maxAge);
-      return { delivery, state: 'queued', attemptsSpent: 0, deadline, workflowVersion: mended?.version };
+      return { ...(mended && moveTo(delivery, mended)), delivery, state: 'queued', attemptsSpent: 0, deadline };
     });
   });
 }

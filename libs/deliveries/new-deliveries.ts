@@ -65,7 +65,7 @@ export async function insertDeliveries(tx: Db, planned: NewDelivery[]): Promise<
   await joinDigests(tx, planned);
   const ids = await reserveIds(tx, 'deliveries', planned.length);
   const rows = planned.map((delivery, index) => ({ id: ids[index] ?? 0, ...delivery }));
-  await tx.query(sql`
+  await tx.execute(sql`
     insert into deliveries (id, event_id, workflow, workflow_version, step, channel, priority, lane, user_id,
       guest_number, profile, device_id, address, state, reason, detail, due_at, deadline, has_fallback, digest_id)
     select id, "eventId", workflow, "workflowVersion", step, channel, priority, lane, "userId", "guestNumber", profile,

@@ -114,8 +114,10 @@ export class EventWriter {
   write(db: Db, events: NewEvent[]): Promise<WrittenEvent[]> {
     if (events.length === 0) return Promise.resolve([]);
     return db.transaction(async (tx) => {
-      const workflows = await this.catalogue.current(tx);
-      const { ids, inserted } = await insertEvents(tx, events);
+      const [workflows, { ids, inserted }] = await Promise.all([
+        this.catalogue.current(tx),
+        insertEvents(tx, events),
+      ]);
       const entries = events.map((event, index) => ({
         event,
         id: ids[index] ?? 0,

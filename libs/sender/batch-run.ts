@@ -145,7 +145,7 @@ export class BatchRun<Content> {
   /** Settles what is not to be sent, and gives the rest. */
   private async triage(ids: number[]): Promise<Candidate[]> {
     const { catalogue, channel, clock } = this.parts;
-    const candidates = await loadCandidates(this.batch.db, catalogue, channel, ids);
+    const candidates = await loadCandidates(this.batch, catalogue, channel, ids);
     const now = clock.now();
     return candidates.filter((delivery) => {
       const { interruptedAt: startedAt, provider } = delivery;

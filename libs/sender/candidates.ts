@@ -6,7 +6,7 @@ import type { Attempt } from '#libs/contracts/deliveries';
 import type { EventPayload } from '#libs/contracts/events';
 import type { Preferences } from '#libs/contracts/preferences';
 import type { Profile } from '#libs/contracts/users';
-import { bigints, type Db, epochMs } from '#libs/db/database';
+import { bigints, epochMs } from '#libs/db/database';
 import { cancelledEvent } from '#libs/deliveries/cancel-marks';
 import { DIRECT_WEBHOOK } from '#libs/deliveries/direct-webhooks';
 import type { Pause } from '#libs/deliveries/holds';
@@ -15,6 +15,7 @@ import { type DeliveryRef, refColumns } from '#libs/deliveries/transitions';
 import { pendingMove } from '#libs/deliveries/version-moves';
 import { factsOf } from '#libs/events/event-facts';
 import { defaultZone } from '#libs/users/default-zone';
+import type { Batch } from '#libs/queue/handler';
 import { personOf, profileColumns, type StoredProfile } from '#libs/users/people';
 import { suppressedAmong } from '#libs/users/suppressions';
 import type { Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
@@ -67,7 +68,9 @@ const SUPPRESSIBLE: ChannelName[] = ['email', 'sms', 'wecom'];
  * What is finished, not yet due, or being sent under a live batch is left out: another record of pending work
  * answers for it. The lateral joins keep the plan on primary keys, whatever the statistics say.
  */
-function readRows(db: Db, ids: number[]): Promise<Row[]> {
+function readRows({ db, id: batchId }: Batch, ids: number[]): Promise<Row[]> {
+  // All of the batch was due when it was fed, even if the database's clock has been set back since.
+  const now = sql`greatest(now(), (select fed_at from batches where id = ${batchId}))`;
   return db.query<Row>(sql`
     select ${refColumns}, ${profileColumns}, d.profile, d.attempts, d.attempts_spent as "attemptsSpent",
       case when d.state = 'sending' then ${epochMs(sql`d.updated_at`)} end as "interruptedAt",
@@ -85,7 +88,7 @@ function readRows(db: Db, ids: number[]): Promise<Row[]> {
       left join workflows w on w.key = d.workflow and (w.paused_at is not null or w.moved_to is not null)
     where d.id = any(${bigints(ids)})
       and case when d.state = 'sending' then not exists (select from batches where id = d.batch_id offset 0)
-        else d.state in ('scheduled', 'queued', 'retrying') and d.due_at <= now() + interval '1 millisecond' end
+        else d.state in ('scheduled', 'queued', 'retrying') and d.due_at <= ${now} + interval '1 millisecond' end
     order by d.id`);
 }
 
@@ -99,12 +102,13 @@ function destinationOf(
 }
 
 export async function loadCandidates(
-  db: Db,
+  batch: Batch,
   catalogue: WorkflowCatalogue,
   channel: ChannelName,
   ids: number[],
 ): Promise<Candidate[]> {
-  const rows = await readRows(db, ids);
+  const { db } = batch;
+  const rows = await readRows(batch, ids);
   const originOf = await loadOrigins(db, catalogue, rows);
   let event: EventFacts | undefined;
   const candidates = rows.map((row): Candidate => {

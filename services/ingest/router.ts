@@ -25,8 +25,7 @@ export function eventRouter({ clock }: Context): WorkHandler {
   const catalogue = new WorkflowCatalogue();
 
   async function route(tx: Db, batch: Batch): Promise<void> {
-    const events = await loadEvents(tx, batch.itemIds);
-    const workflows = await catalogue.current(tx);
+    const [events, workflows] = await Promise.all([loadEvents(tx, batch.itemIds), catalogue.current(tx)]);
     const notes: Note[] = [];
     const matches: Match[] = [];
     let taken = 0;

@@ -3,6 +3,7 @@ import { type CancelRequest, eventIds } from '#libs/contracts/events';
 import { notFound } from '#libs/contracts/problem';
 import type { Db } from '#libs/db/database';
 import { cancelEvents, cancelWorkflowFor, UNSENT } from '#libs/deliveries/cancellation';
+import { pendingMove } from '#libs/deliveries/version-moves';
 import { BROADCAST_QUEUE } from '#libs/events/broadcasts';
 import { ROUTING_QUEUE } from '#libs/events/event-writer';
 import { withdrawEvents } from '#libs/feed/withdrawal';
@@ -33,12 +34,16 @@ async function awaitingRouting(db: Db, key: string): Promise<number[]> {
 
 /** Found through the records of pending work, so that history is not read. */
 async function withWorkLeft(db: Db, key: string, version: number | undefined): Promise<number[]> {
+  // A resume moves a delivery only when it is next claimed.
+  const sendingVersion = sql`(select coalesce(${pendingMove}, d.workflow_version) from workflows w where w.key = d.workflow)`;
   const rows = await db.query<{ id: number }>(sql`
     select event_id as id from broadcasts where ended_at is null and workflows ? ${key}
       ${version === undefined ? sql`` : sql`and (workflows ->> ${key})::int = ${version}`}
     union
-    select d.event_id from deliveries d
-    where d.workflow = ${key} ${version === undefined ? sql`` : sql`and d.workflow_version = ${version}`}
+    select unnest(array_append(case when d.carried_by = d.id then array(
+      select event_id from deliveries where digest_id = d.digest_id and reason = 'digested') end, d.event_id))
+    from deliveries d
+    where d.workflow = ${key} ${version === undefined ? sql`` : sql`and ${sendingVersion} = ${version}`}
       and (${UNSENT} or d.state = 'sending') and d.id in (
         select unnest(item_ids) from ${work} where queue not in (${ROUTING_QUEUE}, ${BROADCAST_QUEUE})
         union all select unnest(delivery_ids) from holds
@@ -77,6 +82,15 @@ async function takeBackWorkflow(
     deliveries,
     withdrawn: await withdrawEvents(db, shown, key),
   };
+}
+
+export async function namesBroadcast(db: Db, { id, cancelKey = '', source }: CancelRequest): Promise<boolean> {
+  const ofSource = source === undefined ? sql`` : sql`and e.source = ${source}`;
+  const named = id === undefined ? sql`e.cancel_key = ${cancelKey} ${ofSource}` : sql`e.id = ${id}`;
+  const rows = await db.query(
+    sql`select from events e join broadcasts b on b.event_id = e.id where ${named} limit 1`,
+  );
+  return rows.length > 0;
 }
 
 /** Cancels, and withdraws if asked. Repeating it is harmless, and finishes one that was interrupted. */

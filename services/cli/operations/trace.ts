@@ -18,6 +18,7 @@ const IN_WORDS: Record<string, string> = {
   quiet_hours: "held until the user's quiet hours end",
   delay: "held by the step's delay",
   digest: 'waiting for its digest',
+  carrier_cancelled: 'took over a dead digest whose carrier was cancelled',
   digested: 'sent as part of a digest',
   paused: 'held by a pause',
   rejected: 'the provider refused it for good',
