@@ -122,6 +122,8 @@ describeWithServers('broadcasts', () => {
     expect(await statuses(await keyWith('broadcast'))).toEqual([undefined, 403]);
     expect((await publisher.request('POST', '/v1/events', events[0])).status).toBe(403);
     expect((await publisher.request('POST', '/v1/events/cancel', { workflow: 'news' })).status).toBe(403);
+    const id = await stack.publish(events[0]);
+    expect((await publisher.request('POST', '/v1/events/cancel', { id })).status).toBe(403);
   });
 
   it.each([

@@ -195,13 +195,11 @@ describeIf(CHROMIUM)("the console's site", () => {
     it('imports users, and names the rejected lines', async () => {
       await signIn(stack);
       await page.goto('/console/users?tab=import');
-      await page
-        .locator('input[type=file]')
-        .setInputFiles({
-          name: 'users.csv',
-          mimeType: 'text/csv',
-          buffer: Buffer.from('id;E-mail\nann;ann@example.com\nbo;nonsense\n'),
-        });
+      await page.locator('input[type=file]').setInputFiles({
+        name: 'users.csv',
+        mimeType: 'text/csv',
+        buffer: Buffer.from('id;E-mail\nann;ann@example.com\nbo;nonsense\n'),
+      });
       await press('Import');
       await see('1 imported, 1 rejected');
       await page.getByRole('row', { name: /^3 .*email/i }).waitFor();

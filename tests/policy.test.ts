@@ -386,6 +386,23 @@ describeWithServers('what is sent, and when', () => {
       expect(await subjects()).toEqual(['2 1 77']);
     });
 
+    test('can still be replayed after the event that carried its dead letter is cancelled', async () => {
+      const { key, save, publishEach, subjects } = await scene([digestMail({}, { text: '{{ data.typo }}' })]);
+      const ids = await publishEach(1, 2, 3);
+      await skipWait('digest', ...ids);
+      await outcomes(...ids);
+      await api.post('/v1/events/cancel', { id: ids[2] });
+      expect(await outcomes(...ids)).toEqual([
+        'email skipped digested',
+        'email dead carrier_cancelled',
+        'email cancelled cancelled',
+      ]);
+      await save([digestMail()]);
+      await api.post('/v1/dead-letters/replay', { filter: { workflow: key }, version: 'latest' });
+      await outcomes(...ids);
+      expect(await subjects()).toEqual(['2: 1 2']);
+    });
+
     test('makes a dead letter of an event that lacks its key', async () => {
       const { publish } = await scene([digestMail({ key: '{{ subject.id }}' })]);
       const [delivery] = await stack.settled(await publish({ n: 1 }));
@@ -464,6 +481,16 @@ describeWithServers('what is sent, and when', () => {
       );
       expect(await outcomes(id)).toEqual(['email dead retries_exhausted', 'sms sent']);
       await api.post('/v1/dead-letters/replay', { filter: { workflow: key } });
+      expect(await outcomes(id)).toEqual(['email dead retries_exhausted', 'sms sent']);
+    });
+
+    test('fires for a dead letter that is replayed on a version that adds it', async () => {
+      const failing = mail({ retry: { attempts: 1 } });
+      const { key, save, publish } = await scene([failing], {}, { email: 'busy-later@example.com' });
+      const id = await publish();
+      await outcomes(id);
+      await save([failing, smsFor('email', { fallbackOn: ['dead'] })]);
+      await api.post('/v1/dead-letters/replay', { filter: { workflow: key }, version: 'latest' });
       expect(await outcomes(id)).toEqual(['email dead retries_exhausted', 'sms sent']);
     });
 

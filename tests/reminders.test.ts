@@ -145,6 +145,27 @@ describeWithServers('reminders', () => {
     expect((await api.list('/v1/reminders?recipient=c')).map(({ id }) => id)).toEqual(['team']);
   });
 
+  it('does not fire twice in a day for someone who returns to the shared time', async () => {
+    const hoursEast = 12 - new Date().getUTCHours();
+    const timezone = `Etc/GMT${hoursEast > 0 ? '-' : '+'}${Math.abs(hoursEast)}`;
+    const overrides = { early: { time: '08:00' }, late: { time: '20:00' } };
+    const { nextFireAt } = await put(
+      'daily',
+      { every: 'day', time: '18:00', timezone },
+      { recipients: ['mei', 'early', 'late'], overrides },
+    );
+    const thisMorning = new Date(Date.parse(nextFireAt) - 10 * HOUR);
+    await stack.sql(`update reminder_timers set last_at = $1, last_occurs_at = $1 where user_id = 'early'`, [
+      thisMorning,
+    ]);
+    for (const user of ['early', 'late']) await api.delete(`/v1/reminders/daily/overrides/${user}`);
+    const reminder = await api.get('/v1/reminders/daily');
+    expect(reminder.nextFireAt).toBe(nextFireAt);
+    expect(reminder.nextFireAtByUser).toEqual({
+      early: new Date(Date.parse(nextFireAt) + 24 * HOUR).toISOString(),
+    });
+  });
+
   it('reaches an audience, with the broadcast scope only, and overrides only for its members', async () => {
     for (const id of ['in1', 'in2']) await api.put(`/v1/users/${id}`, { attributes: { desk: 'ops' } });
     const body = {
@@ -159,6 +180,9 @@ describeWithServers('reminders', () => {
     const batch = await api.as(key).post('/v1/reminders/batch', { reminders: [{ id: 'desk', ...body }] });
     expect(batch.results).toMatchObject([{ error: { status: 403 } }]);
     await api.put('/v1/reminders/desk', body);
+    const takeOver = { type: 'nudge', recipients: ['mei'], schedule: body.schedule };
+    expect((await api.as(key).request('PUT', '/v1/reminders/desk', takeOver)).status).toBe(403);
+    expect((await api.as(key).request('POST', '/v1/reminders/desk/pause')).status).toBe(403);
     const history = await firings('desk', 3);
     expect(history.map(({ userId, outcome }) => [userId, outcome])).toEqual([
       [null, 'fired'],

@@ -4,7 +4,7 @@ import pg from 'pg';
 export interface Queryable {
   /** Statements on one connection run in order, and the next may be sent before the last has answered. */
   query(
-    statement: string | { text: string; rowMode: 'array' },
+    statement: string | { text: string; name?: string | undefined; rowMode: 'array' },
     values?: unknown[],
   ): Promise<{ rows: unknown[]; fields: { name: string }[] }>;
 }
@@ -16,6 +16,8 @@ export interface Session extends Queryable {
 }
 
 export interface ConnectionPool extends Queryable {
+  /** Whether its sessions can keep prepared statements. A pooler's cannot. */
+  prepares?: boolean;
   connect(): Promise<Session>;
 }
 

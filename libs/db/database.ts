@@ -16,6 +16,11 @@ export interface Db {
    * round trip with what follows; its error fails the transaction.
    */
   execute(statement: SQL): Promise<void>;
+  /**
+   * The same database, with its statements prepared: for the few that run for every message, and look rows up by
+   * key, so that one plan suits any parameters. Planning them costs more than running them for a lone event.
+   */
+  readonly hot: Db;
   /** The query builder, for ordinary work. */
   readonly orm: NodePgDatabase;
   /**
@@ -37,15 +42,24 @@ interface TransactionOptions {
 }
 
 const MAX_DEADLOCK_RETRIES = 5;
+const MAX_PREPARED_STATEMENTS = 200;
 const dialect = new PgDialect({ casing: 'snake_case' });
 
 // Set for each transaction, because a pooler shares sessions between clients.
 const BEGIN = `begin; set local statement_timeout = '30s'; set local lock_timeout = '10s'; set local jit = off`;
 
-function run<Row>(connection: Queryable, statement: SQL): Promise<Row[]> {
+const statementNames = new Map<string, string>();
+
+function nameOf(text: string): string | undefined {
+  if (!statementNames.has(text) && statementNames.size < MAX_PREPARED_STATEMENTS)
+    statementNames.set(text, `belfry_${statementNames.size}`);
+  return statementNames.get(text);
+}
+
+function run<Row>(connection: Queryable, statement: SQL, prepare: boolean): Promise<Row[]> {
   const { sql: text, params } = dialect.sqlToQuery(statement);
   return connection
-    .query({ text, rowMode: 'array' }, params)
+    .query({ text, name: prepare ? nameOf(text) : undefined, rowMode: 'array' }, params)
     .then(({ rows, fields }) => rowsAsObjects(fields, rows) as Row[]);
 }
 
@@ -72,14 +86,20 @@ class Transaction implements Db {
   constructor(
     private readonly connection: Session,
     private readonly publish: Publish,
+    private readonly prepare: boolean,
   ) {}
+
+  /** A transaction is hot or not from its start. */
+  get hot(): Db {
+    return this;
+  }
 
   get orm() {
     return (this.builder ??= builderOn(this.connection));
   }
 
   query<Row>(statement: SQL) {
-    return run<Row>(this.sharingOneWrite(), statement);
+    return run<Row>(this.sharingOneWrite(), statement, this.prepare);
   }
 
   execute(statement: SQL) {
@@ -135,6 +155,7 @@ class Transaction implements Db {
 }
 
 export class Database implements Db {
+  readonly hot: Db;
   readonly orm: NodePgDatabase;
 
   /** @param idleLimitMs How long a frozen process may hold a transaction's locks. */
@@ -142,12 +163,14 @@ export class Database implements Db {
     private readonly pool: ConnectionPool,
     readonly announce: Publish,
     private readonly idleLimitMs?: number,
+    private readonly prepare = false,
   ) {
+    this.hot = prepare || !pool.prepares ? this : new Database(pool, announce, idleLimitMs, true);
     this.orm = builderOn(pool);
   }
 
   query<Row>(statement: SQL) {
-    return retryingDeadlocks(() => run<Row>(this.pool, statement));
+    return retryingDeadlocks(() => run<Row>(this.pool, statement, this.prepare));
   }
 
   async execute(statement: SQL) {
@@ -161,7 +184,7 @@ export class Database implements Db {
     const begin = `${BEGIN}${idleLimit}${durable ? '' : '; set local synchronous_commit = off'}`;
     return retryingDeadlocks(async () => {
       const connection = await this.pool.connect();
-      const tx = new Transaction(connection, this.announce);
+      const tx = new Transaction(connection, this.announce, this.prepare);
       let result: Result;
       let broken = false;
       try {

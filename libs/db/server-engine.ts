@@ -1,11 +1,25 @@
 import pg from 'pg';
 import { type Logger, throttledWarning } from '#libs/runtime/logger';
 import type { Settings } from '#libs/runtime/settings';
-import { type Engine, rowTypes } from './connection.js';
+import { type ConnectionPool, type Engine, rowTypes } from './connection.js';
 
 const URGENT_CONNECTIONS = 4;
 // On BullMQ's PostgreSQL backend each worker holds one of these to listen on.
 const DIRECT_CONNECTIONS = 24;
+
+const PLAN_LIFETIME_MS = 1000;
+
+/** A plan that was made while a table was small would go on scanning it as it grows, so none is kept for long. */
+function withShortLivedPlans(pool: pg.Pool): ConnectionPool {
+  const plannedAt = new WeakMap<pg.PoolClient, number>();
+  pool.on('acquire', (client) => {
+    if (performance.now() - (plannedAt.get(client) ?? -Infinity) < PLAN_LIFETIME_MS) return;
+    plannedAt.set(client, performance.now());
+    // If the connection is broken, its borrower's own statement says so.
+    client.query('discard plans').catch(() => undefined);
+  });
+  return Object.assign(pool, { prepares: true });
+}
 
 export function connectToServer(
   { url, directUrl, poolSize }: NonNullable<Settings['postgres']>,
@@ -38,8 +52,8 @@ export function connectToServer(
   // Each BullMQ queue and worker adds a listener of its own.
   directPool.setMaxListeners(0);
   return {
-    pool,
-    urgentPool,
+    pool: directUrl ? pool : withShortLivedPlans(pool),
+    urgentPool: directUrl ? urgentPool : withShortLivedPlans(urgentPool),
     directPool,
     close: async () => void (await Promise.all([pool.end(), urgentPool.end(), directPool.end()])),
   };

@@ -94,13 +94,21 @@ export function replayDeadLetters(
       );
       const step = mended?.steps.get(delivery.step) ?? originOf(delivery).step;
       const deadline = clock.now() + durationMs(step.retry.maxAge);
-      return { ...(mended && moveTo(delivery, mended)), delivery, state: 'queued', attemptsSpent: 0, deadline };
+      return {
+        ...(mended && moveTo(delivery, mended)),
+        delivery,
+        state: 'queued',
+        attemptsSpent: 0,
+        deadline,
+      };
     });
   });
 }
 
 export function discardDeadLetters(db: Db, choice: DeadLetterChoice, among?: SQL): Promise<number> {
   const discard = (_tx: Db, page: DeliveryRef[]) =>
-    Promise.resolve(page.map((delivery): Transition => ({ delivery, state: 'cancelled', reason: 'discarded' })));
+    Promise.resolve(
+      page.map((delivery): Transition => ({ delivery, state: 'cancelled', reason: 'discarded' })),
+    );
   return changeEach(db, choice, discard, among);
 }

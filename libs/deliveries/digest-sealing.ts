@@ -21,7 +21,11 @@ export const waitingMember = () => sql`(d.state = 'scheduled' and d.reason = 'di
 export const carriedMember = () => sql`(${waitingMember()} or d.reason = 'digested')`;
 
 /** Makes the member with the latest event the one that sends each digest. A digest with no members left just ends. */
-async function appointCarriers(tx: Db, digestIds: number[], instead?: Omit<Transition, 'delivery'>): Promise<void> {
+async function appointCarriers(
+  tx: Db,
+  digestIds: number[],
+  instead?: Omit<Transition, 'delivery'>,
+): Promise<void> {
   if (digestIds.length === 0) return;
   const carriers = await tx.query<DeliveryRef & { dueAt: number; now: number }>(sql`
     with members as materialized (

@@ -5,7 +5,6 @@ import { EXPIRED_WEBHOOK } from '#libs/contracts/expirables';
 import type { Db } from '#libs/db/database';
 import { type ExpiryBatch, findBatches, itemsOf, walkByIndex } from '#libs/events/expiry-ranges';
 import { only } from '#libs/runtime/collections';
-import { capHeapGrowth } from '#libs/runtime/heap';
 import { DIRECT_WEBHOOK } from './direct-webhooks.js';
 
 /** What the event of a batch stores. A copy of the items would cost more to write than the rest of the sweep. */
@@ -35,7 +34,6 @@ export async function loadExpiredItems(
     )
     .map(({ event }) => ({ event, ...(event.data as BatchReference) }));
   if (waiting.length === 0) return;
-  capHeapGrowth();
   await db.transaction(async (tx) => {
     const batches = await findBatches(
       tx,

@@ -58,23 +58,89 @@ async function buryFaulty(tx: Db, rows: (NewDelivery & { id: number })[]): Promi
   );
 }
 
+const SHARED_FIELDS = [
+  'workflow',
+  'workflowVersion',
+  'step',
+  'channel',
+  'priority',
+  'lane',
+  'state',
+  'reason',
+  'detail',
+  'dueAt',
+  'deadline',
+  'hasFallback',
+] as const;
+
+/** Neighbours mostly differ only in whom they are for, so the rest is sent, and parsed, once for each run of them. */
+function runsOf(rows: (NewDelivery & { id: number })[]): object[] {
+  const runs: { first: NewDelivery; members: object[] }[] = [];
+  for (const row of rows) {
+    let run = runs.at(-1);
+    if (!run || SHARED_FIELDS.some((field) => row[field] !== run?.first[field]))
+      runs.push((run = { first: row, members: [] }));
+    const {
+      id: i,
+      eventId: e,
+      userId: u,
+      guestNumber: g,
+      profile: p,
+      deviceId: d,
+      address: a,
+      digestId: m,
+    } = row;
+    run.members.push({ i, e, u, g, p, d, a, m });
+  }
+  return runs.map(({ first, members }) => {
+    const {
+      workflow,
+      workflowVersion: version,
+      step,
+      channel,
+      priority,
+      lane,
+      state,
+      reason,
+      detail,
+      dueAt,
+      deadline,
+      hasFallback,
+    } = first;
+    return {
+      workflow,
+      version,
+      step,
+      channel,
+      priority,
+      lane,
+      state,
+      reason,
+      detail,
+      dueAt,
+      deadline,
+      hasFallback,
+      members,
+    };
+  });
+}
+
 /** Stores deliveries and queues those that are to be sent. Gives their ids in order. */
 export async function insertDeliveries(tx: Db, planned: NewDelivery[]): Promise<number[]> {
   if (planned.length === 0) return [];
   await applyThrottles(tx, planned);
   await joinDigests(tx, planned);
   const ids = await reserveIds(tx, 'deliveries', planned.length);
-  const rows = planned.map((delivery, index) => ({ id: ids[index] ?? 0, ...delivery }));
+  const rows = planned.map((delivery, index) => Object.assign(delivery, { id: ids[index] ?? 0 }));
   await tx.execute(sql`
     insert into deliveries (id, event_id, workflow, workflow_version, step, channel, priority, lane, user_id,
       guest_number, profile, device_id, address, state, reason, detail, due_at, deadline, has_fallback, digest_id)
-    select id, "eventId", workflow, "workflowVersion", step, channel, priority, lane, "userId", "guestNumber", profile,
-      "deviceId", address, state, reason, detail, coalesce(to_timestamp("dueAt" / 1000), now()), to_timestamp(deadline / 1000),
-      "hasFallback" is true, "digestId"
-    from json_to_recordset(${jsonRows(rows)}) as given(id bigint, "eventId" bigint, workflow text, "workflowVersion" int,
-      step text, channel text, priority smallint, lane text, "userId" text, "guestNumber" smallint, profile json,
-      "deviceId" text, address text, state text, reason text, detail text, "dueAt" float8, deadline float8,
-      "hasFallback" boolean, "digestId" bigint)`);
+    select i, e, workflow, version, step, channel, priority, lane, u, g, p, d, a, state, reason, detail,
+      coalesce(to_timestamp("dueAt" / 1000), now()), to_timestamp(deadline / 1000), "hasFallback" is true, m
+    from json_to_recordset(${jsonRows(runsOf(rows))}) as run(workflow text, version int, step text, channel text,
+        priority smallint, lane text, state text, reason text, detail text, "dueAt" float8, deadline float8,
+        "hasFallback" boolean, members json),
+      json_to_recordset(members) as member(i bigint, e bigint, u text, g smallint, p json, d text, a text, m bigint)`);
   await tallyNew(tx, planned);
   await enqueue(
     tx,

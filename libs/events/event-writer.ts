@@ -113,7 +113,7 @@ export class EventWriter {
   /** Stores the events and queues them for routing, as part of the caller's transaction if there is one. */
   write(db: Db, events: NewEvent[]): Promise<WrittenEvent[]> {
     if (events.length === 0) return Promise.resolve([]);
-    return db.transaction(async (tx) => {
+    return db.hot.transaction(async (tx) => {
       const [workflows, { ids, inserted }] = await Promise.all([
         this.catalogue.current(tx),
         insertEvents(tx, events),

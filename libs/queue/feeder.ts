@@ -43,7 +43,7 @@ export class Feeder {
   private dueLanes(): Promise<DueLane[]> {
     const { queue } = this.handler;
     // One index probe for each lane and priority, however long the backlog is.
-    return this.context.urgentDb.query<DueLane>(sql`
+    return this.context.urgentDb.hot.query<DueLane>(sql`
       with recursive heads as (
         (select lane, priority, due_at from backlog where queue = ${queue} order by lane, priority, due_at limit 1)
         union all
@@ -63,7 +63,7 @@ export class Feeder {
     const openSize = due.paused ? 0 : Math.min(MAX_JOB_SIZE, await this.handler.jobSize(due.lane));
     const jobSize = openSize || MAX_JOB_SIZE;
     const maxJobs = JOBS_AHEAD - due.jobsOut;
-    const batches = await urgentDb.transaction(
+    const batches = await urgentDb.hot.transaction(
       async (tx) => {
         const taken = await this.take(tx, due, jobSize * maxJobs, openSize === 0);
         if (taken.length === 0) return [];

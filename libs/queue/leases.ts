@@ -21,7 +21,7 @@ export class Leases {
     const askedAt = performance.now();
     // This commit waits for the disk, unlike the feeder's. Otherwise a database crash could give the id to a
     // new batch while we still believe it ours.
-    const [bundle] = await this.db.query<StoredBundle>(sql`
+    const [bundle] = await this.db.hot.query<StoredBundle>(sql`
       update batches set lease_until = ${this.expiry} where id = ${batchId} and lease_until is null
       returning ${bundleColumns}`);
     if (bundle) this.validUntil.set(batchId, askedAt + this.leaseMs);

@@ -83,8 +83,7 @@ export function redisBackend(settings: RedisSettings, installationId: string, lo
   const shared = { connection, prefix, skipVersionCheck: true };
   return {
     createQueue: (name, options) => new Queue(name, { ...options, ...shared }),
-    createWorker: (name, processor, options) =>
-      new Worker(name, processor, { ...options, ...shared }),
+    createWorker: (name, processor, options) => new Worker(name, processor, { ...options, ...shared }),
     isReady: () => connection.status === 'ready',
     relay,
     async close() {

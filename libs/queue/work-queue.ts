@@ -62,7 +62,7 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
         stopping: stopping.signal,
         holdsLease: () => leases.holds(id),
         finish: (tx, rest = []) =>
-          tx.transaction((inner) => closeBatch(inner, bundle, rest), { durable: false }),
+          tx.hot.transaction((inner) => closeBatch(inner, bundle, rest), { durable: false }),
       };
       await handler.process(batch);
     } catch (err) {

@@ -71,7 +71,7 @@ const SUPPRESSIBLE: ChannelName[] = ['email', 'sms', 'wecom'];
 function readRows({ db, id: batchId }: Batch, ids: number[]): Promise<Row[]> {
   // All of the batch was due when it was fed, even if the database's clock has been set back since.
   const now = sql`greatest(now(), (select fed_at from batches where id = ${batchId}))`;
-  return db.query<Row>(sql`
+  return db.hot.query<Row>(sql`
     select ${refColumns}, ${profileColumns}, d.profile, d.attempts, d.attempts_spent as "attemptsSpent",
       case when d.state = 'sending' then ${epochMs(sql`d.updated_at`)} end as "interruptedAt",
       e.type, e.source, e.trace_id as "traceId", ${epochMs(sql`e.created_at`)} as "eventCreatedAt",

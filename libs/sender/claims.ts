@@ -15,7 +15,7 @@ export async function markSending(
   unstarted: number,
 ): Promise<Set<number> | undefined> {
   const { open, ids } = only(
-    await batch.db.query<{ open: boolean; ids: number[] | null }>(sql`
+    await batch.db.hot.query<{ open: boolean; ids: number[] | null }>(sql`
       with lease as (
         update batches set size = ${unstarted}
         where id = ${batch.id} and not exists (select from queue_pauses where queue = ${batch.queue}) returning id),

@@ -70,7 +70,7 @@ export class Recorder {
   private async write(transitions: Transition[]): Promise<void> {
     for (;;) {
       try {
-        return this.report(await applyTransitions(this.context.db, transitions));
+        return this.report(await applyTransitions(this.context.db.hot, transitions));
       } catch (error) {
         if (!isOutage(error)) throw error;
         this.warn(error);

@@ -72,6 +72,6 @@ export function eventRouter({ clock }: Context): WorkHandler {
     concurrency: 9,
     jobSize: () => MAX_JOB_SIZE,
     // A crash that loses this commit loses the closing of the batch with it, and the events are routed again.
-    process: (batch) => batch.db.transaction((tx) => route(tx, batch), { durable: false }),
+    process: (batch) => batch.db.hot.transaction((tx) => route(tx, batch), { durable: false }),
   };
 }

@@ -84,7 +84,10 @@ async function takeBackWorkflow(
   };
 }
 
-export async function namesBroadcast(db: Db, { id, cancelKey = '', source }: CancelRequest): Promise<boolean> {
+export async function namesBroadcast(
+  db: Db,
+  { id, cancelKey = '', source }: CancelRequest,
+): Promise<boolean> {
   const ofSource = source === undefined ? sql`` : sql`and e.source = ${source}`;
   const named = id === undefined ? sql`e.cancel_key = ${cancelKey} ${ofSource}` : sql`e.id = ${id}`;
   const rows = await db.query(

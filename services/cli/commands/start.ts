@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { SERVICE_NAMES } from '#libs/contracts/route';
 import { readEnvironment } from '#libs/runtime/environment';
@@ -32,6 +33,8 @@ function drainOnSignal(host: Host, log: Logger): void {
 async function start(names: string[]): Promise<void> {
   // Liquid's date filter reads wall time through the process's zone, and is an hour off near its clock changes.
   process.env.TZ = 'UTC';
+  // Batches outlive the young generation, and V8 would let that garbage grow to several times the live heap.
+  setFlagsFromString('--heap-growing-percent=50');
   const services = chooseServices(names);
   const settings = readSettings(readEnvironment());
   const log = createLogger(settings.logLevel);

@@ -60,7 +60,8 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
     tables: ['dead_letters'],
     keptFor: kept.deadLetters,
     // The delivery then says what became of it, and ages out as history does.
-    prune: ({ db }, until) => discardDeadLetters(db, { filter: { until }, dryRun: false }, NOT_AN_EXPIRY_BATCH),
+    prune: ({ db }, until) =>
+      discardDeadLetters(db, { filter: { until }, dryRun: false }, NOT_AN_EXPIRY_BATCH),
   },
   {
     name: 'events',

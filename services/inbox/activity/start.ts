@@ -38,7 +38,7 @@ function inboxOutlet(context: Context): Outlet<InboxContent> {
   const writerOn = (db: Db) =>
     new Batcher({
       maxWeight: 500,
-      flush: (messages: InboxMessage[]) => writeArrivals(db, messages),
+      flush: (messages: InboxMessage[]) => writeArrivals(db.hot, messages),
       isolates: (error) => isDataError(error) || error instanceof TemplateError,
     });
   const [urgent, ordinary] = [writerOn(context.urgentDb), writerOn(context.db)];

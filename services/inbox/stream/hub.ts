@@ -25,7 +25,7 @@ export class StreamHub {
     const reader = new Batcher({
       maxWeight: 500,
       concurrency: 2,
-      flush: (followers: Follower[]) => catchUp(context.db, followers, CHANGES_PER_READ),
+      flush: (followers: Follower[]) => catchUp(context.db.hot, followers, CHANGES_PER_READ),
     });
     this.host = {
       catchUp: (follower) => reader.add(follower),

@@ -1,6 +1,5 @@
 import { Gauge } from 'prom-client';
 import { z } from 'zod';
-import { durationMs } from '#libs/contracts/durations';
 import { inboxRoutes, position, ticketRoutes } from '#libs/contracts/inbox';
 import { isoTime } from '#libs/feed/item-views';
 import { unauthorized } from '#libs/http/authenticator';
@@ -16,10 +15,6 @@ const resumption = z.object({ 'Last-Event-ID': position.optional() });
 export const startStreams: StartService = async (context) => {
   const hub = new StreamHub(context);
   const watchers = await startWatchers(context, hub);
-  const heartbeat = setInterval(
-    () => hub.streams.forEach((stream) => stream.heartbeat()),
-    durationMs(context.settings.config.inbox.heartbeat),
-  );
   new Gauge({
     name: 'belfry_open_streams',
     help: 'Inbox streams that this process holds.',
@@ -30,7 +25,6 @@ export const startStreams: StartService = async (context) => {
   });
 
   function stop() {
-    clearInterval(heartbeat);
     hub.close();
     return Promise.resolve();
   }

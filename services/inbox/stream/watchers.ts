@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import { durationMs } from '#libs/contracts/durations';
 import { bigints, type Db, texts } from '#libs/db/database';
 import { FEED_TOPIC } from '#libs/feed/ledger';
 import { CREDENTIALS_TOPIC } from '#libs/http/api-keys';
@@ -10,9 +11,11 @@ import { NOTICES_TOPIC } from '../notices/lifecycle.js';
 import type { StreamHub } from './hub.js';
 import type { Stream } from './stream.js';
 
-const STREAMS_PER_CHECK = 500;
+const STREAMS_PER_CHECK = 200;
 /** Spreads a round over time, so that it takes no core away from live events. */
 const PAUSE_BETWEEN_CHECKS_MS = 20;
+const HEARTBEATS_AT_ONCE = 25;
+const PAUSE_BETWEEN_HEARTBEATS_MS = 5;
 const NOTICES_PER_READ = 200;
 
 /** Those of the streams whose credential has ended, or whose user has changed. */
@@ -84,7 +87,23 @@ async function watchNotices({ db, log, settings, signals }: Context, hub: Stream
   return loop;
 }
 
+/** A few at a time: ten thousand writes in a row would hold up live events for a fifth of a second. */
+function sendHeartbeats({ log, settings }: Context, hub: StreamHub): Task {
+  return startLoop({
+    name: 'Sending heartbeats',
+    everyMs: durationMs(settings.config.inbox.heartbeat),
+    log,
+    async runOnce(stopping) {
+      for (const streams of chunksOf([...hub.streams], HEARTBEATS_AT_ONCE)) {
+        for (const stream of streams) stream.heartbeat();
+        await sleep(PAUSE_BETWEEN_HEARTBEATS_MS, stopping);
+      }
+    },
+  });
+}
+
 export const startWatchers = async (context: Context, hub: StreamHub): Promise<Task[]> => [
   watchUsers(context, hub),
+  sendHeartbeats(context, hub),
   await watchNotices(context, hub),
 ];

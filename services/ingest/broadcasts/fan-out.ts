@@ -22,7 +22,7 @@ import {
 import { membersAfter } from './members.js';
 
 /** Small enough that a page holds up neither a cancellation nor the event loop for long. */
-const DELIVERIES_PER_PAGE = 2000;
+const DELIVERIES_PER_PAGE = 3000;
 
 type Broadcast = typeof broadcasts.$inferSelect;
 type Progress = Partial<Broadcast>;

@@ -24,13 +24,13 @@ export async function membersAfter(
   limit: number,
 ): Promise<string[]> {
   // After a large import the statistics are stale, and the planner would sort the whole table for every page.
-  await tx.query(sql`set local enable_sort = off`);
+  await tx.execute(sql`set local enable_sort = off`);
   const { ids } = only(
     await tx.query<{ ids: string[] }>(sql`
       select to_json(array(
         select u.id from users u where u.id > ${cursor} and ${audienceFilter(audience, asOf)}
         order by u.id limit ${limit})) as ids`),
   );
-  await tx.query(sql`set local enable_sort to default`);
+  await tx.execute(sql`set local enable_sort to default`);
   return ids;
 }

@@ -45,7 +45,7 @@ export async function getKind(db: Db, key: string): Promise<Kind> {
  */
 export async function takeKindLock(tx: Db, key: string, mode: 'shared' | 'alone'): Promise<void> {
   const lock = sql.raw(mode === 'shared' ? 'pg_advisory_xact_lock_shared' : 'pg_advisory_xact_lock');
-  await tx.query(sql`select ${lock}(hashtextextended(${`expirables ${key}`}, 0))`);
+  await tx.execute(sql`select ${lock}(hashtextextended(${`expirables ${key}`}, 0))`);
 }
 
 export async function lockKind(tx: Db, key: string, mode: 'shared' | 'alone'): Promise<LockedKind> {

@@ -9,7 +9,6 @@ import { batchEntries, parseJson, readBytes, validateEach } from '#libs/http/bod
 import { answerEach } from '#libs/http/handler';
 import { importRows, readUpload, uploadFormat } from '#libs/http/upload';
 import { chunksOf, only } from '#libs/runtime/collections';
-import { capHeapGrowth } from '#libs/runtime/heap';
 import { ITEM_COLUMNS, ItemReader, type NewItem } from './item-input.js';
 import { findItems } from './item-lookup.js';
 import { foldRepeats, storeItems, upsertItems } from './item-store.js';
@@ -26,7 +25,6 @@ export async function importItems(db: Db, key: string, request: Request, options
   await getKind(db, key);
   const reader = new ItemReader(options);
   const isCsv = uploadFormat(request) === 'csv';
-  capHeapGrowth();
   let likelyNew = true;
   let settled = 0;
   const report = await importRows(readUpload(request, ITEM_COLUMNS, options, ROWS_PER_BATCH), {

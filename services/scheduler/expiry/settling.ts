@@ -32,7 +32,7 @@ function settle(db: Db, key: string, claims: Claim[]): Promise<(ItemView | Probl
     .map(([first]) => first)
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   const ids = texts(firsts.map(({ id }) => id));
-  return db.transaction(async (tx) => {
+  return db.hot.transaction(async (tx) => {
     await takeKindLock(tx, key, 'shared');
     const kindId = idOfKind(key);
     const settled = await tx.query<ItemRow & { hasWarned: boolean }>(sql`

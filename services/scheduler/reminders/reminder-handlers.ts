@@ -19,7 +19,7 @@ import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { overridesWithout } from '#libs/reminders/definitions';
 import { listFirings } from '#libs/reminders/history';
 import { removeReminders } from '#libs/reminders/stopping';
-import { readTimers } from '#libs/reminders/timers';
+import { readTimers, SHARED } from '#libs/reminders/timers';
 import { only } from '#libs/runtime/collections';
 import type { Context } from '#libs/service/service';
 import { findUser } from '#libs/users/users';
@@ -111,20 +111,30 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
       return reminderViewOf({ ...reminder, paused, updatedAt: new Date(clock.now()) }, timers, clock.now());
     });
 
-  const overriding = (key: string, userId: string, override: ScheduleOverride | undefined, caller: Caller) =>
-    changing(key, async (tx, { id, definition }) => {
-      requireReach(caller, definition);
-      if (!override && !Object.hasOwn(definition.overrides ?? {}, userId)) throw notFound('override', userId);
-      const overrides = override
-        ? { ...definition.overrides, [userId]: override }
-        : overridesWithout(definition, userId);
-      const timers = await readTimers(tx, [id]);
-      return saveOne(tx, {
-        key,
-        definition: validated(reminderRoutes.putReminder.body, { ...definition, overrides }),
-        formerZones: new Map(timers.map((timer) => [timer.userId, timer.zone])),
-      });
+  async function saveOverrides(tx: Db, { id, key, definition }: Reminder, overrides: unknown) {
+    const timers = await readTimers(tx, [id]);
+    return saveOne(tx, {
+      key,
+      definition: validated(reminderRoutes.putReminder.body, { ...definition, overrides }),
+      formerZones: new Map(timers.map((timer) => [timer.userId, timer.zone])),
     });
+  }
+
+  const override = (tx: Db, reminder: Reminder, userId: string, own: ScheduleOverride) =>
+    saveOverrides(tx, reminder, { ...reminder.definition.overrides, [userId]: own });
+
+  /** The shared timer would fire again for someone whose own time has fired today, so they keep an empty override. */
+  async function removeOverride(tx: Db, reminder: Reminder, userId: string): Promise<void> {
+    const { id, definition } = reminder;
+    if (!Object.hasOwn(definition.overrides ?? {}, userId)) throw notFound('override', userId);
+    if (definition.schedule.every && (await readTimers(tx, [id])).some((timer) => timer.userId === SHARED)) {
+      await override(tx, reminder, userId, {});
+      const timers = new Map((await readTimers(tx, [id])).map((timer) => [timer.userId, timer]));
+      if ((timers.get(userId)?.skippedThrough ?? -Infinity) >= (timers.get(SHARED)?.occursAt ?? Infinity))
+        return;
+    }
+    await saveOverrides(tx, reminder, overridesWithout(definition, userId));
+  }
 
   return [
     handleBatch(reminderRoutes.putReminders, async (entries, { caller }) => {
@@ -159,11 +169,17 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
       }),
     ),
     handle(reminderRoutes.putReminderOverride, ({ params: { id, userId }, body, caller }) =>
-      overriding(id, userId, body, caller),
+      changing(id, (tx, reminder) => {
+        requireReach(caller, reminder.definition);
+        return override(tx, reminder, userId, body);
+      }),
     ),
-    handle(reminderRoutes.deleteReminderOverride, async ({ params: { id, userId }, caller }) => {
-      await overriding(id, userId, undefined, caller);
-    }),
+    handle(reminderRoutes.deleteReminderOverride, ({ params: { id, userId }, caller }) =>
+      changing(id, (tx, reminder) => {
+        requireReach(caller, reminder.definition);
+        return removeOverride(tx, reminder, userId);
+      }),
+    ),
     handle(reminderRoutes.pauseReminder, ({ params, caller }) => holding(params.id, true, caller)),
     handle(reminderRoutes.resumeReminder, ({ params, caller }) => holding(params.id, false, caller)),
     handle(reminderRoutes.snoozeReminder, ({ params, body, caller }) =>

@@ -16,7 +16,10 @@ const REASONS: Record<string, string | undefined> = {
   delay: t("It is waiting for the step's delay.", '正在等待步骤的延迟时间。'),
   digest: t('It is waiting for its digest to close.', '正在等待摘要汇总。'),
   digested: t('It was included in a digest.', '已并入摘要。'),
-  carrier_cancelled: t('The dead letter that carried its digest was cancelled, so this one carries it now.', '承载其摘要的死信已被取消，现由本条承载。'),
+  carrier_cancelled: t(
+    'The dead letter that carried its digest was cancelled, so this one carries it now.',
+    '承载其摘要的死信已被取消，现由本条承载。',
+  ),
   quiet_hours: t("It is held until the user's quiet hours end.", '将在用户的免打扰时段结束后发送。'),
   paused: t('Its workflow or event is paused.', '其工作流或事件已暂停。'),
   step_removed: t('The mended workflow no longer has this step.', '修改后的工作流已没有此步骤。'),
