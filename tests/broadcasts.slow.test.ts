@@ -33,7 +33,7 @@ describeWithServers('a broadcast to 70,000 users', () => {
     await stack.sql(`
       create table stall as select null::int as beyond;
       create function stall() returns trigger language plpgsql as $$ begin
-        while old.reached = (select beyond from stall) and new.reached > old.reached loop perform pg_sleep(0.02); end loop;
+        while old.reached >= (select beyond from stall) and new.reached > old.reached loop perform pg_sleep(0.02); end loop;
         return new;
       end $$;
       create trigger stall before update on broadcasts for each row execute function stall()`);

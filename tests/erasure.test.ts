@@ -158,9 +158,9 @@ describeWithServers('one person in the records', () => {
       suppressions: [{ address: ERIN.email.toLowerCase(), category: 'promo' }],
       topics: ['news'],
       tasks: [{ id: 't1' }],
-      reminders: [{ id: 'own' }, { id: 'shared' }],
       expirables: [{ id: 'c1' }],
     });
+    expect(all.reminders.map(({ id }) => id).sort()).toEqual(['own', 'shared']);
     expect(all.chatMessages).toHaveLength(2);
     expect(all.inbox.map(({ title }) => title)).toEqual(Array(3).fill(`Hi ${ERIN.name}`));
     expect(all.sandboxMessages.filter(({ to }) => to === ERIN.phone)).toHaveLength(2);
