@@ -30,7 +30,7 @@ export const auditReport = z
 export type AuditReport = z.infer<typeof auditReport>;
 
 export const auditRoutes = {
-  audit: defineRoute({
+  getAudit: defineRoute({
     service: 'console',
     access: ['operate'],
     method: 'GET',

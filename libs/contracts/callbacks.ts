@@ -33,13 +33,13 @@ const mail = {
 } as const;
 
 export const mailReceiptRoutes = {
-  postMailReceipt: defineRoute({
+  postEmailReceipt: defineRoute({
     ...mail,
     path: '/callbacks/email',
     summary: "Report a mail's delivery, bounce or complaint",
     body: mailReceipt,
   }),
-  postMailReceipts: defineRoute({
+  postEmailReceipts: defineRoute({
     ...mail,
     path: '/callbacks/email/batch',
     summary: 'Report on many mails',

@@ -89,7 +89,7 @@ export const chatRoutes = {
     query: page,
     response: pageOf(messageView),
   }),
-  readChat: defineUserRoute({
+  markChatRead: defineUserRoute({
     ...withPeer,
     method: 'POST',
     path: '/chats/{peerId}/read',

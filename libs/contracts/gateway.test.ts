@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gatewayRules, nginxRoutes } from './gateway.js';
-import { ROUTE_GROUPS } from './routes.js';
+import { ROUTES } from './routes.js';
 
 const servicesFor = (target, rules = gatewayRules()) => [
   ...new Set(rules.filter(({ pattern }) => new RegExp(pattern).test(target)).map(({ service }) => service)),
@@ -15,7 +15,7 @@ describe("the gateway's rules", () => {
     'lead every route to its service alone when an id is %s',
     (id) => {
       const rules = gatewayRules();
-      for (const { path, service } of Object.values(ROUTE_GROUPS).flatMap((group) => Object.values(group))) {
+      for (const { path, service } of Object.values(ROUTES)) {
         const target = path.replace(/\{\w+\}/g, id);
         for (const query of ['', '?next=/v1/events'])
           expect([path, servicesFor(target + query, rules)]).toEqual([path, [service]]);

@@ -1,5 +1,5 @@
 import { type Route, SERVICE_NAMES, type ServiceName } from './route.js';
-import { ROUTE_GROUPS } from './routes.js';
+import { ROUTES } from './routes.js';
 
 export interface GatewayRule {
   /** Matches the request's target as it was sent, still percent-encoded: an id may hold a slash. */
@@ -48,9 +48,7 @@ function patternFor(route: Place, all: Place[]): string {
 }
 
 /** No request matches the rules of two services, so their order does not matter. */
-export function gatewayRules(
-  routes: Place[] = Object.values(ROUTE_GROUPS).flatMap((group) => Object.values(group)),
-): GatewayRule[] {
+export function gatewayRules(routes: Place[] = Object.values(ROUTES)): GatewayRule[] {
   const byPattern = new Map(routes.map((route) => [patternFor(route, routes), route.service]));
   const rules = [...byPattern].map(([pattern, service]) => ({ pattern, service }));
   // nginx tries them in order, and publishing is the busiest.

@@ -133,8 +133,12 @@ export const inboxRoutes = {
   }),
   markRead: defineUserRoute({ ...marking, path: '/inbox/read', summary: 'Mark items read' }),
   markUnread: defineUserRoute({ ...marking, path: '/inbox/unread', summary: 'Mark items unread' }),
-  archiveItems: defineUserRoute({ ...marking, path: '/inbox/archive', summary: 'Take items off the list' }),
-  unarchiveItems: defineUserRoute({
+  archiveInboxItems: defineUserRoute({
+    ...marking,
+    path: '/inbox/archive',
+    summary: 'Take items off the list',
+  }),
+  unarchiveInboxItems: defineUserRoute({
     ...marking,
     path: '/inbox/unarchive',
     summary: 'Put archived items back',

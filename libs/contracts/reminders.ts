@@ -188,7 +188,7 @@ export const reminderRoutes = {
     }),
     response: reminderView,
   }),
-  listFirings: defineRoute({
+  listReminderFirings: defineRoute({
     ...lookUp,
     path: '/v1/reminders/{id}/firings',
     summary: "List a reminder's firings, latest first",

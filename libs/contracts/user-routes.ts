@@ -20,14 +20,14 @@ export function bothForms({ scopes = ['users'], ...route }: UserRoute): { me: Ro
   };
 }
 
-/** Both forms of each route, for a route group: `listDevices` and `listDevicesForMe`. */
+/** Both forms of each route: `listDevices` and `listDevicesForMe`, `listUserTasks` and `listTasksForMe`. */
 export const expandUserRoutes = (routes: Record<string, UserRoute>): Record<string, Route> =>
   Object.fromEntries(
     Object.entries(routes).flatMap(([name, route]) => {
       const { me, backend } = bothForms(route);
       return [
         [name, backend],
-        [`${name}ForMe`, me],
+        [`${name.replace('User', '')}ForMe`, me],
       ];
     }),
   );

@@ -42,5 +42,5 @@ async function audit(db: Db, query: AuditQuery, now: number): Promise<AuditRepor
 }
 
 export const startAudit: StartService = ({ db, clock }) => ({
-  handlers: [handle(auditRoutes.audit, ({ query }) => audit(db, query, clock.now()))],
+  handlers: [handle(auditRoutes.getAudit, ({ query }) => audit(db, query, clock.now()))],
 });

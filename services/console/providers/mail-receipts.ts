@@ -44,7 +44,7 @@ export function mailReceiptHandlers({ db, installationId }: Context): Handler[] 
   }
 
   return [
-    handle(mailReceiptRoutes.postMailReceipt, async ({ body }) => only(await apply([body]))),
-    handleBatch(mailReceiptRoutes.postMailReceipts, apply),
+    handle(mailReceiptRoutes.postEmailReceipt, async ({ body }) => only(await apply([body]))),
+    handleBatch(mailReceiptRoutes.postEmailReceipts, apply),
   ];
 }

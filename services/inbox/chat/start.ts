@@ -31,7 +31,7 @@ function chatHandlers({ db, clock, vault, settings }: Context): Handler[] {
     handleForUser(chatRoutes.listChatMessages, (userId, { params, query }) =>
       listMessages(db, pairOf(userId, params), query),
     ),
-    handleForUser(chatRoutes.readChat, (userId, { params, body }) =>
+    handleForUser(chatRoutes.markChatRead, (userId, { params, body }) =>
       readChat(db, pairOf(userId, params), body.upTo),
     ),
     handleForUser(chatRoutes.deleteChatMessage, (userId, { params }) =>

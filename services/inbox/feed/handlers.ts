@@ -67,7 +67,7 @@ export function feedHandlers({ db }: Context): Handler[] {
     ...handleForUser(inboxRoutes.getUnread, countUnread),
     ...handleMarking(inboxRoutes.markRead, { mark: 'readAt', on: true }),
     ...handleMarking(inboxRoutes.markUnread, { mark: 'readAt', on: false }),
-    ...handleMarking(inboxRoutes.archiveItems, { mark: 'archivedAt', on: true }),
-    ...handleMarking(inboxRoutes.unarchiveItems, { mark: 'archivedAt', on: false }),
+    ...handleMarking(inboxRoutes.archiveInboxItems, { mark: 'archivedAt', on: true }),
+    ...handleMarking(inboxRoutes.unarchiveInboxItems, { mark: 'archivedAt', on: false }),
   ];
 }

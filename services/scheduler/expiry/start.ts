@@ -1,5 +1,5 @@
 import type { Outcome } from '#libs/contracts/expirables';
-import { expirableRoutes as routes, listUserExpirables } from '#libs/contracts/route-groups/expiry';
+import { expirableRoutes as routes, listUserExpirables } from '#libs/contracts/expirable-routes';
 import { countUnreportedOfKind } from '#libs/events/expiry-audit';
 import { handle, handleForUser, type Handler } from '#libs/http/handler';
 import { uploadFormat } from '#libs/http/upload';

@@ -189,7 +189,7 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
         return reminderViewOf(reminder, timers, clock.now());
       }),
     ),
-    handle(reminderRoutes.listFirings, async ({ params, query }) =>
+    handle(reminderRoutes.listReminderFirings, async ({ params, query }) =>
       listFirings(db, [(await getReminder(db, params.id)).id], query),
     ),
     handle(reminderRoutes.previewSchedule, async ({ body: { schedule, from, limit, userId } }) => {

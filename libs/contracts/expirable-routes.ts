@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { expiresAt, itemInput, itemStatus, itemView, kindInput, kindView, sweepView } from '../expirables.js';
-import { importReport, UPLOAD_TYPES, uploadQuery } from '../imports.js';
-import { externalId, instant, pageOf, pageQuery, shortText, timeZone, utcInstant } from '../primitives.js';
-import { problemBody } from '../problem.js';
-import { defineRoute, type RouteGroups } from '../route.js';
-import { defineUserRoute, expandUserRoutes } from '../user-routes.js';
+import { expiresAt, itemInput, itemStatus, itemView, kindInput, kindView, sweepView } from './expirables.js';
+import { importReport, UPLOAD_TYPES, uploadQuery } from './imports.js';
+import { externalId, instant, pageOf, pageQuery, shortText, timeZone, utcInstant } from './primitives.js';
+import { problemBody } from './problem.js';
+import { defineRoute } from './route.js';
+import { defineUserRoute } from './user-routes.js';
 
 const kindParams = z.object({ kind: shortText });
 const itemParams = kindParams.extend({ id: shortText });
@@ -153,7 +153,3 @@ export const listUserExpirables = defineUserRoute({
   query: z.strictObject({ ...pageQuery, kind: shortText.optional(), status: itemStatus.optional() }),
   response: pageOf(itemView),
 });
-
-export const expiryRoutes: RouteGroups = {
-  Expirables: { ...expirableRoutes, ...expandUserRoutes({ listUserExpirables }) },
-};
