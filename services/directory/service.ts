@@ -1,13 +1,25 @@
-import { serviceOf, type StartService } from '#libs/service/service';
+import type { StartService } from '#libs/service/service';
 import { deviceHandlers } from './device-handlers.js';
+import { importHandler } from './import/handler.js';
+import { personalDataHandlers } from './personal-data/handlers.js';
+import { preferenceHandlers } from './preferences/handlers.js';
+import { suppressionHandlers } from './suppression-handlers.js';
+import { startTokenSweep, tokenHandlers } from './tokens.js';
+import { topicHandlers } from './topic-handlers.js';
+import { unsubscribeHandlers } from './unsubscribe/handlers.js';
 import { userHandlers } from './user-handlers.js';
-import { startPreferences } from './preferences/start.js';
-import { startRecords } from './records/start.js';
-import { startTokens } from './tokens/start.js';
-import { startUnsubscribe } from './unsubscribe/start.js';
 
-const startUsers: StartService = (context) => ({
-  handlers: [...userHandlers(context), ...deviceHandlers(context)],
+export const start: StartService = (context) => ({
+  handlers: [
+    ...userHandlers(context),
+    importHandler(context),
+    ...personalDataHandlers(context),
+    ...deviceHandlers(context),
+    ...preferenceHandlers(context),
+    ...tokenHandlers(context),
+    ...topicHandlers(context),
+    ...unsubscribeHandlers(context),
+    ...suppressionHandlers(context),
+  ],
+  tasks: [startTokenSweep(context)],
 });
-
-export const start = serviceOf(startUsers, startPreferences, startRecords, startTokens, startUnsubscribe);

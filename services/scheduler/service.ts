@@ -1,11 +1,13 @@
 import { backlogTimer } from '#libs/queue/backlog';
 import { startTimerSource, startTimerWorker } from '#libs/queue/timers';
 import { serviceOf, type StartService } from '#libs/service/service';
+import { startCalendars } from './calendars/start.js';
 import { startExpiry } from './expiry/start.js';
 import { startReminders } from './reminders/start.js';
+import { startTasks } from './tasks/start.js';
 
 const startTimers: StartService = (context) => ({
   tasks: [startTimerWorker(context), ...startTimerSource(context, backlogTimer(context.urgentDb))],
 });
 
-export const start = serviceOf(startTimers, startExpiry, startReminders);
+export const start = serviceOf(startTimers, startExpiry, startCalendars, startReminders, startTasks);

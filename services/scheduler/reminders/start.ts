@@ -1,12 +1,10 @@
 import { startTimerSource } from '#libs/queue/timers';
-import { serviceOf, type StartService } from '#libs/service/service';
-import { startCalendars } from './calendars/start.js';
-import { reminderHandlers } from './reminder-handlers.js';
-import { startTasks } from './tasks/start.js';
+import type { StartService } from '#libs/service/service';
+import { reminderHandlers } from './handlers.js';
 import { reminderTimerSource } from './timer-source.js';
 import { SchedulerWatch } from './watch.js';
 
-const startFiring: StartService = async (context) => {
+export const startReminders: StartService = async (context) => {
   const watch = new SchedulerWatch(context);
   await watch.logStart();
   return {
@@ -14,5 +12,3 @@ const startFiring: StartService = async (context) => {
     tasks: startTimerSource(context, reminderTimerSource(context, watch)),
   };
 };
-
-export const startReminders = serviceOf(startCalendars, startFiring, startTasks);

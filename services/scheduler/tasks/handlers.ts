@@ -2,17 +2,15 @@ import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import { durationMs } from '#libs/contracts/durations';
 import type { firingFilter } from '#libs/contracts/reminders';
-import { TASK_REMINDER_TYPE, taskRoutes, userTaskRoutes } from '#libs/contracts/tasks';
+import { taskRoutes, userTaskRoutes } from '#libs/contracts/tasks';
 import { handle, handleForUser, type Handler } from '#libs/http/handler';
 import { listFirings } from '#libs/reminders/history';
-import type { Context, StartService } from '#libs/service/service';
-import { seedWorkflow } from '#libs/workflows/workflows';
-import { skipOccurrence, snoozeTask } from './task-controls.js';
-import { getTask, listTasks, remindersOfTasks, type TaskName, taskViewOf } from './task-lookup.js';
-import { deleteTask, patchTask, putTask } from './task-saving.js';
-import { taskWorkflow } from './task-workflow.js';
+import type { Context } from '#libs/service/service';
+import { skipOccurrence, snoozeTask } from './controls.js';
+import { getTask, listTasks, remindersOfTasks, type TaskName, taskViewOf } from './lookup.js';
+import { deleteTask, patchTask, putTask } from './saving.js';
 
-function taskHandlers({ db, clock }: Context): Handler[] {
+export function taskHandlers({ db, clock }: Context): Handler[] {
   const get = async (name: TaskName) => taskViewOf(db, await getTask(db, name), clock.now());
 
   const skip = (name: TaskName, occursAt: Date | undefined, traceId: string) =>
@@ -74,8 +72,3 @@ function taskHandlers({ db, clock }: Context): Handler[] {
   ];
   return [...forBackends, ...forUsers.flat()];
 }
-
-export const startTasks: StartService = async (context) => {
-  await seedWorkflow(context.db, TASK_REMINDER_TYPE, taskWorkflow);
-  return { handlers: taskHandlers(context) };
-};

@@ -8,8 +8,8 @@ import { type Timer, updateTimers } from '#libs/reminders/timers';
 import { MAX_LEADS } from '#libs/contracts/schedules';
 import { earliest } from '#libs/queue/backlog';
 import { dayOf } from '#libs/schedule/wall-time';
-import { type HeldTimer, holdTimers } from '../controls.js';
-import { remindersOfTasks, type Task } from './task-lookup.js';
+import { type HeldTimer, holdTimers } from '../reminders/controls.js';
+import { remindersOfTasks, type Task } from './lookup.js';
 
 async function holdLiveTimers(tx: Db, task: Task, clock: Clock, key?: string): Promise<HeldTimer[]> {
   if (task.status !== 'open')

@@ -1,12 +1,12 @@
 import { suppressionRoutes } from '#libs/contracts/suppressions';
-import type { Db } from '#libs/db/database';
 import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
 import { only } from '#libs/runtime/collections';
+import type { Context } from '#libs/service/service';
 import { listSuppressions, putSuppressions, suppressionsOf, unsuppress } from '#libs/users/suppressions';
 
 const KIND = 'suppression of';
 
-export const suppressionHandlers = (db: Db): Handler[] => [
+export const suppressionHandlers = ({ db }: Context): Handler[] => [
   handle(suppressionRoutes.listSuppressions, ({ query }) => listSuppressions(db, query)),
   handle(suppressionRoutes.putSuppression, async ({ params, body }) =>
     only(await putSuppressions(db, [{ ...params, ...body }])),

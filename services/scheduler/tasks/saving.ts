@@ -15,9 +15,9 @@ import { cancelUnsent, removeReminders } from '#libs/reminders/stopping';
 import { readTimers, SHARED } from '#libs/reminders/timers';
 import { canonicalJson, only } from '#libs/runtime/collections';
 import { ensureUsers } from '#libs/users/users';
-import type { Draft } from '../drafts.js';
-import { saveReminders } from '../saving.js';
-import { getTask, remindersOfTasks, type Task, type TaskName, taskViewOf } from './task-lookup.js';
+import type { Draft } from '../reminders/drafts.js';
+import { saveReminders } from '../reminders/saving.js';
+import { getTask, remindersOfTasks, type Task, type TaskName, taskViewOf } from './lookup.js';
 
 /**
  * A reminder sent without an id is the old one with the same rule, or else the next old one left over.

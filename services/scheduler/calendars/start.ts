@@ -1,7 +1,7 @@
 import { CHINA, findCalendar, versionOf } from '#libs/calendars/calendars';
 import { startLoop } from '#libs/runtime/loop';
 import type { StartService } from '#libs/service/service';
-import { calendarHandlers } from './calendar-handlers.js';
+import { calendarHandlers } from './handlers.js';
 import { CALENDARS_TOPIC, createOrChange } from './calendar-store.js';
 import { watchCoverage } from './coverage.js';
 import { moveTimersOnce } from './moving.js';

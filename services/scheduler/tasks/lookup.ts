@@ -7,7 +7,7 @@ import { reminders, tasks } from '#libs/db/schema/reminders';
 import { found } from '#libs/http/handler';
 import { earliest } from '#libs/queue/backlog';
 import { instant } from '#libs/contracts/primitives';
-import { currentTimers, isoOrNull, nextFireOf, type Reminder } from '../views.js';
+import { currentTimers, isoOrNull, nextFireOf, type Reminder } from '../reminders/views.js';
 
 export type Task = typeof tasks.$inferSelect;
 

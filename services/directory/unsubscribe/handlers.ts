@@ -13,7 +13,7 @@ type PageCall = Call<(typeof unsubscribeRoutes)[keyof typeof unsubscribeRoutes]>
 
 const MAX_FORM_BYTES = 16 * 1024;
 
-export function pageHandlers({ db, vault, settings }: Context): Handler[] {
+export function unsubscribeHandlers({ db, vault, settings }: Context): Handler[] {
   /** The reader's own choice, then the language of the message, then their browser's. */
   function localeOf({ query, request }: PageCall, own: string | undefined): [Language, string] {
     const browsers = request.acceptsLanguages().find((tag) => tag !== '*');

@@ -1,0 +1,41 @@
+import { categoryRoutes, categorySettingRoutes } from '#libs/contracts/categories';
+import { preferenceRoutes, type PreferencesPatch } from '#libs/contracts/preferences';
+import { reconsiderQuietHours } from '#libs/deliveries/holds';
+import { found, handle, handleForUser, type Handler } from '#libs/http/handler';
+import type { Context } from '#libs/service/service';
+import { findPreferences, patchPreferences } from '#libs/users/preferences';
+import { findUser } from '#libs/users/users';
+import { WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { deleteCategory, findCategories, listCategories, saveCategory } from '#libs/workflows/categories';
+import { listCategorySettings } from './category-settings.js';
+
+export function preferenceHandlers({ db }: Context): Handler[] {
+  const catalogue = new WorkflowCatalogue();
+  const existing = async (userId: string) => found(await findPreferences(db, userId), 'user', userId);
+  const change = (userId: string, patch: PreferencesPatch) =>
+    db.transaction(async (tx) => {
+      const preferences = await patchPreferences(tx, userId, patch);
+      if (patch.quietHours !== undefined) await reconsiderQuietHours(tx, userId);
+      return preferences;
+    });
+  return [
+    ...handleForUser(preferenceRoutes.putPreferences, (userId, { body }) => change(userId, body)),
+    ...handleForUser(preferenceRoutes.getPreferences, existing),
+    ...handleForUser(preferenceRoutes.deletePreferences, async (userId) => {
+      await existing(userId);
+      await change(userId, { channels: null, categories: null, quietHours: null });
+    }),
+    ...handleForUser(categorySettingRoutes.listCategorySettings, async (userId, { query }) => {
+      const user = found(await findUser(db, userId), 'user', userId);
+      return listCategorySettings(db, (await catalogue.current(db)).all, user, query);
+    }),
+    handle(categoryRoutes.putCategory, ({ params, body }) => saveCategory(db, params.key, body)),
+    handle(categoryRoutes.getCategory, async ({ params: { key } }) =>
+      found((await findCategories(db, [key]))[0], 'category', key),
+    ),
+    handle(categoryRoutes.deleteCategory, async ({ params: { key } }) => {
+      found(await deleteCategory(db, key), 'category', key);
+    }),
+    handle(categoryRoutes.listCategories, ({ query }) => listCategories(db, query)),
+  ];
+}
