@@ -14,12 +14,18 @@ export async function heldFor(stack: Stack, reason: string, ...eventIds: string[
   return held;
 }
 
-/** Ends the deliveries' wait, as if its time had come: a delay, a digest's window, quiet hours or a backoff. */
+/**
+ * Ends the deliveries' wait, as if its time had come: a delay, a digest's window, quiet hours or a backoff.
+ * They get backlog rows of their own, because the row that holds one may hold another test's too.
+ */
 export async function fastForward(stack: Stack, deliveries: DeliveryView[]): Promise<void> {
   await stack.sql(
-    `with due as (update deliveries set due_at = now() where id = any($1::bigint[]) returning digest_id),
+    `with due as (update deliveries set due_at = now() where id = any($1::bigint[]) returning *),
       closed as (update digests set closes_at = now(), sends_at = now() where id in (select digest_id from due))
-    update backlog set due_at = now() where queue = any($2) and item_ids && $1::bigint[]`,
-    [deliveries.map(({ id }) => deliveryIds.parse(id)), deliveries.map(({ channel }) => channel)],
+    insert into backlog (queue, lane, priority, item_ids, size, due_at, deadline)
+    select channel, lane, priority, array_agg(id order by id), count(*), now(), min(deadline) from due
+    where exists (select from backlog where queue = due.channel and due.id = any(item_ids))
+    group by channel, lane, priority`,
+    [deliveries.map(({ id }) => deliveryIds.parse(id))],
   );
 }
