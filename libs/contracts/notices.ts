@@ -15,6 +15,9 @@ import { defineRoute } from './route.js';
 
 const noticeInput = z
   .strictObject({
+    idempotencyKey: externalId
+      .nullish()
+      .describe('The same key gives the first notice again; with another body, 409.'),
     title: z.string().min(1).max(1000),
     body: z.string().max(20_000),
     url: z.string().max(2048).nullish(),

@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { boolean, index, json, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { boolean, index, json, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
 import type { Audience } from '#libs/contracts/audiences';
 import type { JsonObject } from '#libs/contracts/primitives';
 import { code, instant, instantNow, rowId, serialId } from '../columns.js';
@@ -18,6 +18,9 @@ export const notices = pgTable(
   {
     id: serialId(),
     createdAt: instantNow(),
+    idempotencyKey: code(),
+    /** Of the request, when it has a key. */
+    fingerprint: text(),
     category: code().notNull(),
     title: text().notNull(),
     body: text().notNull(),
@@ -43,6 +46,7 @@ export const notices = pgTable(
     endedSeq: rowId(),
   },
   (table) => [
+    uniqueIndex('notices_by_key').on(table.idempotencyKey),
     index('notices_due')
       .on(table.dueAt)
       .where(sql`due_at is not null`),

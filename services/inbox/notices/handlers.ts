@@ -1,13 +1,14 @@
+import { hash } from 'node:crypto';
 import { and, desc, eq, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
 import { noticeIds } from '#libs/contracts/inbox';
 import { type NoticeInput, noticeRoutes, type NoticeStatus, type NoticeView } from '#libs/contracts/notices';
-import { invalidField } from '#libs/contracts/problem';
+import { invalidField, Problem } from '#libs/contracts/problem';
 import { type Db, texts } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { noticeReceipts, notices } from '#libs/db/schema/notices';
 import { found, handle, type Handler } from '#libs/http/handler';
 import { rearmTimers } from '#libs/queue/timers';
-import { distinct, only } from '#libs/runtime/collections';
+import { canonicalJson, distinct, only } from '#libs/runtime/collections';
 import type { Context } from '#libs/service/service';
 import { termsOf } from '#libs/users/audience';
 import { ensureUsers } from '#libs/users/users';
@@ -39,18 +40,38 @@ async function readNotices(db: Db, filter: SQL | undefined, limit: number): Prom
   });
 }
 
+function fingerprintOf(notice: NoticeInput): string {
+  // A field sent as null is a field left out.
+  const fields = Object.entries(notice).filter(([, value]) => value !== null);
+  return hash('sha256', canonicalJson(Object.fromEntries(fields)), 'base64url');
+}
+
+async function noticeWithKey(db: Db, key: string, fingerprint: string | null): Promise<NoticeView> {
+  const first = only(await db.orm.select().from(notices).where(eq(notices.idempotencyKey, key)));
+  if (first.fingerprint === fingerprint) return only(await readNotices(db, eq(notices.id, first.id), 1));
+  const message = `was already used for ${noticeIds.format(first.id)}, which has a different body`;
+  throw new Problem(409, 'idempotency_conflict', `This idempotency key ${message}.`, [
+    { path: 'idempotencyKey', message },
+  ]);
+}
+
 /** Nothing here depends on the size of the audience. */
-function createNotice(db: Db, { recipients, ...input }: NoticeInput, now: Date): Promise<NoticeView> {
-  if (input.expiresAt && input.expiresAt <= now) throw invalidField('expiresAt', 'must be in the future');
+function createNotice(db: Db, notice: NoticeInput, now: Date): Promise<NoticeView> {
+  const { recipients, ...input } = notice;
   const publishAt = input.publishAt ?? now;
+  const fingerprint = input.idempotencyKey ? fingerprintOf(notice) : null;
   return db.transaction(async (tx) => {
     const terms = input.audience && termsOf(input.audience, publishAt);
-    const { id } = only(
-      await tx.orm
-        .insert(notices)
-        .values({ ...input, ...terms, activeSince: null, publishAt, dueAt: publishAt })
-        .returning({ id: notices.id }),
-    );
+    const inserted = await tx.orm
+      .insert(notices)
+      .values({ ...input, ...terms, fingerprint, activeSince: null, publishAt, dueAt: publishAt })
+      .onConflictDoNothing({ target: notices.idempotencyKey })
+      .returning({ id: notices.id });
+    if (input.idempotencyKey && inserted.length === 0)
+      return noticeWithKey(tx, input.idempotencyKey, fingerprint);
+    // Only now, so that a repeat is still answered after its notice has expired.
+    if (input.expiresAt && input.expiresAt <= now) throw invalidField('expiresAt', 'must be in the future');
+    const { id } = only(inserted);
     if (recipients) {
       await ensureUsers(tx, recipients);
       await tx.execute(sql`

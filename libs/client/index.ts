@@ -1,0 +1,14 @@
+export type { EventReceipt, EventReport } from '#libs/contracts/events';
+export type { ChatChange, ChatView as Chat, MessageView as ChatMessage } from '#libs/contracts/chats';
+export type { DeliveryView as Delivery } from '#libs/contracts/deliveries';
+export type { ItemView as InboxItem, Unread } from '#libs/contracts/inbox';
+export type { TaskView as Task } from '#libs/contracts/tasks';
+export type { UserView as User } from '#libs/contracts/users';
+export type { EntryResult } from './batching.js';
+export { Belfry, type BelfryOptions, type EventInput, type ReminderInput } from './belfry.js';
+export { BelfryUser, type BelfryUserOptions } from './belfry-user.js';
+export { ApiError, BatchError, BelfryError, ConnectionError, WebhookError } from './errors.js';
+export type { EventShape } from './event-types.js';
+export type { Listing, Page } from './paging.js';
+export type { CallOptions } from './transport.js';
+export { verifyWebhook, type Webhook, type WebhookRequest } from './webhooks.js';
