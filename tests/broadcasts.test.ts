@@ -1,3 +1,7 @@
+import pg from 'pg';
+import { rowTypes } from '#libs/db/connection';
+import { Database } from '#libs/db/database';
+import { listDeliveries } from '#libs/deliveries/lookup';
 import { describeEachMode, describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
 
@@ -77,6 +81,8 @@ describeEachMode('a broadcast', (mode) => {
     const { deliveries } = await api.get('/v1/users/in1/export');
     expect(deliveries.map(({ state }) => state).sort()).toEqual(['cancelled', 'sent']);
     await api.delete('/v1/users/in1');
+    const sent = deliveries.find(({ state }) => state === 'sent');
+    expect((await api.get(`/v1/events/${sent.eventId}`)).counts).toEqual({ sent: 2, skipped: 1 });
     expect(await api.list('/v1/deliveries?userId=in1')).toEqual([]);
     expect((await api.list('/v1/sandbox/messages')).map(({ userId }) => userId).sort()).toEqual([
       'in2',
@@ -275,5 +281,64 @@ describeWithServers('broadcasts', () => {
       expect(await api.post('/v1/events/cancel', { id, withdraw: true })).toMatchObject({ withdrawn: 3 });
       expect(await titles()).toEqual([]);
     });
+  });
+
+  it('page through their deliveries, by any filter, however few rows one call may examine', async () => {
+    const id = await stack.publish({ type: 'news', audience: { where: { group: ['few', 'crowd'] } } });
+    await stack.settled(id);
+    await stack.idle();
+    const pool = new pg.Pool({ connectionString: stack.env.DATABASE_URL, types: rowTypes });
+    await keep({ stop: () => pool.end() });
+    const db = new Database(pool, () => undefined);
+    const all = await stack.sql(
+      `select id::int, event_id::int as "eventId", user_id as "userId", channel, state, reason, workflow from deliveries order by id desc`,
+    );
+    const eventId = Number(id.slice(4));
+    const filters = [
+      { eventId },
+      { eventId, state: 'sent' },
+      { userId: 'few1', channel: 'inbox' },
+      { channel: 'inbox' },
+      { workflow: 'absent' },
+      { reason: 'no_address', workflow: 'news' },
+      { state: 'cancelled' },
+    ];
+    for (const filter of filters) {
+      const listed = [];
+      for (let cursor; cursor !== null;) {
+        const page = await listDeliveries(
+          db,
+          { ...filter, limit: 500, cursor },
+          { inOrder: 700, scattered: 400 },
+        );
+        listed.push(...page.items.map(({ id }) => id));
+        cursor = page.nextCursor;
+      }
+      const wanted = all.filter((row) =>
+        Object.entries(filter).every(([name, value]) => row[name] === value),
+      );
+      expect([filter, listed]).toEqual([filter, wanted.map(({ id }) => `dlv_${id}`)]);
+    }
+  });
+
+  it('have counts that agree with their deliveries, after a fallback, a dead letter and its replay too', async () => {
+    await workflow('faulty', [
+      { ...MAIL, text: '{{ data.absent }}' },
+      { ...INBOX, fallbackFor: 'email', fallbackOn: ['dead'] },
+    ]);
+    const id = await stack.publish({ type: 'faulty', audience: FEW });
+    await until(id, { counts: { dead: 3, sent: 3 } });
+    await workflow('faulty', [MAIL]);
+    await api.post('/v1/dead-letters/replay', { filter: { workflow: 'faulty' }, version: 'latest' });
+    await until(id, { counts: { sent: 6 }, routing: [{ workflow: 'faulty', version: 2 }] });
+    await eventually(
+      async () => (await stack.sql('select from broadcast_counts where not folded')).length === 0,
+    );
+    const differences = await stack.sql(`
+      select event_id, workflow, version, state, sum(count) from (
+        select event_id, workflow, version, state, count from broadcast_counts
+        union all select event_id, workflow, workflow_version, state, -1 from deliveries join broadcasts using (event_id)) both_sides
+      group by 1, 2, 3, 4 having sum(count) <> 0`);
+    expect(differences).toEqual([]);
   });
 });

@@ -116,7 +116,7 @@ export const deliveryRoutes = {
     ...operate,
     method: 'GET',
     path: '/v1/deliveries',
-    summary: 'Find deliveries, newest first',
+    summary: 'Find deliveries, newest first; a rare value can give a short page that has a cursor',
     query: deliveryFilter,
     response: pageOf(deliveryView),
   }),

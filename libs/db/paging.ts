@@ -27,6 +27,7 @@ export function readCursor<Schema extends z.ZodType>(
   throw invalidField('cursor', 'is not a cursor from this list');
 }
 
+export const cursorAt = (position: unknown) => Buffer.from(JSON.stringify(position)).toString('base64url');
 export const rowCursor = (cursor: string | undefined) => readCursor(cursor, z.int());
 export const textCursor = (cursor: string | undefined) => readCursor(cursor, z.string());
 
@@ -40,8 +41,7 @@ export function toPage<Row, Item>(
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map(view),
-    nextCursor:
-      last === undefined ? null : Buffer.from(JSON.stringify(positionOf(last))).toString('base64url'),
+    nextCursor: last === undefined ? null : cursorAt(positionOf(last)),
   };
 }
 

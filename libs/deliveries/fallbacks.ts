@@ -8,6 +8,7 @@ import { loadDevices } from '#libs/users/devices';
 import { loadProfiles, personOf } from '#libs/users/people';
 import { type Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { callsFor, type Ending, fallbacksFor } from '#libs/workflows/fallback-rules';
+import { countStored } from './broadcast-counts.js';
 import { cancelledEvent } from './cancel-marks.js';
 import { insertDeliveries, type NewDelivery } from './new-deliveries.js';
 import { planStep } from './planning.js';
@@ -139,5 +140,6 @@ export async function fireFallbacks(tx: Db, applied: Transition[]): Promise<void
   const calls = possible.filter(({ miss, fallback }, index) =>
     siblings[index]?.every((sibling) => sibling.step === miss.step && callsFor(fallback, sibling)),
   );
-  await insertDeliveries(tx, await planCalls(tx, calls));
+  const planned = await planCalls(tx, calls);
+  await countStored(tx, planned, await insertDeliveries(tx, planned));
 }

@@ -1,16 +1,13 @@
-import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
-import { PRIORITIES } from '#libs/contracts/channels';
-import {
-  type deliveryFilter,
-  deliveryIds,
-  type DeliveryState,
-  type DeliveryView,
-} from '#libs/contracts/deliveries';
+import { CHANNELS, PRIORITIES } from '#libs/contracts/channels';
+import { type deliveryFilter, deliveryIds, type DeliveryView } from '#libs/contracts/deliveries';
 import { eventIds } from '#libs/contracts/events';
-import type { Db } from '#libs/db/database';
-import { given, rowCursor, toPage } from '#libs/db/paging';
+import { bigints, type Db, texts } from '#libs/db/database';
+import { cursorAt, given, type Page, rowCursor } from '#libs/db/paging';
 import { deliveries } from '#libs/db/schema/deliveries';
+import { only } from '#libs/runtime/collections';
+import { broadcastExtent } from './broadcast-counts.js';
 
 export const deliveryViewOf = (row: typeof deliveries.$inferSelect): DeliveryView => ({
   id: deliveryIds.format(row.id),
@@ -41,36 +38,96 @@ export async function findDelivery(db: Db, id: number): Promise<DeliveryView | u
   return (await db.orm.select().from(deliveries).where(eq(deliveries.id, id))).map(deliveryViewOf)[0];
 }
 
-/** `state` has no index of its own, so a search by it is narrowed through something that has. */
-function shortcutTo(state: DeliveryState): SQL | undefined {
-  if (state === 'sent' || state === 'delivered') return undefined;
-  if (state === 'queued' || state === 'sending') {
-    const waiting =
-      state === 'queued'
-        ? sql`union all select unnest(item_ids) from backlog where queue <> 'events'`
-        : sql``;
-    return sql`${deliveries.id} in (select unnest(item_ids) from batches where queue <> 'events' ${waiting})`;
-  }
-  return sql`reason is not null`;
+type Query = z.output<typeof deliveryFilter>;
+
+/** The most rows that one call examines: of those that lie side by side, and of those that an index points to. */
+export const SCAN_LIMITS = { inOrder: 100_000, scattered: 10_000 };
+
+interface Source {
+  /** Deliveries before the cursor, among which are all that match. */
+  rows: SQL;
+  limit: number;
 }
 
-export async function listDeliveries(db: Db, query: z.output<typeof deliveryFilter>) {
-  const { limit, eventId, userId, state } = query;
-  const filter = and(
-    given(rowCursor(query.cursor), (id) => lt(deliveries.id, id)),
-    given(eventId, (id) => eq(deliveries.eventId, id)),
-    given(userId, (id) => eq(deliveries.userId, id)),
-    given(query.channel, (channel) => eq(deliveries.channel, channel)),
-    given(query.reason, (reason) => eq(deliveries.reason, reason)),
-    given(query.workflow, (workflow) => eq(deliveries.workflow, workflow)),
-    given(state, (state) => eq(deliveries.state, state)),
-    eventId === undefined && userId === undefined ? given(state, shortcutTo) : undefined,
+const CHANNEL_WORK = sql`queue = any(${texts(CHANNELS)})`;
+
+async function backlogSize(db: Db): Promise<number> {
+  const rows = await db.query<{ size: number }>(
+    sql`select coalesce(sum(size), 0) as size from backlog where ${CHANNEL_WORK}`,
   );
+  return only(rows).size;
+}
+
+/** Few columns have an index, which every message would pay for. This picks the narrowest way in that there is. */
+async function sourceFor(db: Db, query: Query, before: number, limits: typeof SCAN_LIMITS): Promise<Source> {
+  const { eventId, userId, reason, state } = query;
+  const between = (first: number, last: number) => ({
+    rows: sql`select * from deliveries where id between ${first} and ${Math.min(last, before - 1)} order by id desc`,
+    limit: limits.inOrder,
+  });
+  const among = (ids: SQL) => ({
+    rows: sql`select d.* from (select distinct id from (${ids}) found(id) where id < ${before} order by id desc) chosen,
+      lateral (select * from deliveries where id = chosen.id limit 1) d order by chosen.id desc`,
+    limit: limits.scattered,
+  });
+  // As a range, since for an equality the planner may walk the primary key and hope to meet the value early.
+  const newestWith = (column: SQL, value: SQL) => sql`(
+    select id from deliveries where ${column} >= ${value} and (${column}, id) < (${value}, ${before})
+    order by ${column} desc, id desc limit ${limits.scattered})`;
+
+  if (userId !== undefined) return among(newestWith(sql`user_id`, sql`${userId}`));
+  if (eventId !== undefined) {
+    const { total, firstId, lastId } = await broadcastExtent(db, eventId);
+    if (total > limits.scattered) return between(firstId, lastId);
+    return among(sql`select id from deliveries where event_id = ${eventId} offset 0`);
+  }
+  if (reason !== undefined) return among(newestWith(sql`reason`, sql`${reason}`));
+  if (state === undefined || state === 'sent' || state === 'delivered') return between(0, before);
+  if (state === 'dead')
+    return among(
+      sql`select delivery_id from dead_letters where delivery_id < ${before} order by 1 desc limit ${limits.scattered}`,
+    );
+  const inBatches = sql`select unnest(item_ids) from batches where ${CHANNEL_WORK}`;
+  if (state === 'sending') return among(inBatches);
+  if (state === 'queued') {
+    if ((await backlogSize(db)) > limits.inOrder) return between(0, before);
+    return among(sql`${inBatches} union all select unnest(item_ids) from backlog where ${CHANNEL_WORK}`);
+  }
+  // Every other state comes with a reason, and there are few different ones.
+  return among(sql`
+    with recursive reasons as (
+      select min(reason) as name from deliveries
+      union all select (select min(reason) from deliveries where reason > name) from reasons where name is not null)
+    select id from reasons, lateral ${newestWith(sql`reason`, sql`name`)} newest order by id desc limit ${limits.scattered}`);
+}
+
+/** A rare value can give a short page, even an empty one, whose cursor goes on from where the search stopped. */
+export async function listDeliveries(
+  db: Db,
+  query: Query,
+  limits = SCAN_LIMITS,
+): Promise<Page<DeliveryView>> {
+  const source = await sourceFor(db, query, rowCursor(query.cursor) ?? Number.MAX_SAFE_INTEGER, limits);
+  const filter = and(
+    sql`true`,
+    given(query.eventId, (id) => sql`event_id = ${id}`),
+    given(query.channel, (channel) => sql`channel = ${channel}`),
+    given(query.reason, (reason) => sql`reason = ${reason}`),
+    given(query.workflow, (workflow) => sql`workflow = ${workflow}`),
+    given(query.state, (state) => sql`state = ${state}`),
+  );
+  const found = await db.query<{ id: number; matches: boolean; isLast: boolean }>(sql`
+    select * from (
+      select id, ${filter} as matches, row_number() over () = ${source.limit} as "isLast"
+      from (${source.rows} limit ${source.limit}) source) examined
+    where matches or "isLast" limit ${query.limit + 1}`);
+  const shown = found.slice(0, query.limit);
+  const last = found.length > query.limit ? shown.at(-1) : shown.find(({ isLast }) => isLast);
+  const ids = shown.filter(({ matches }) => matches).map(({ id }) => id);
   const rows = await db.orm
     .select()
     .from(deliveries)
-    .where(filter)
-    .orderBy(desc(deliveries.id))
-    .limit(limit + 1);
-  return toPage(rows, limit, ({ id }) => id, deliveryViewOf);
+    .where(sql`id = any(${bigints(ids)}) and (${filter}) is true`)
+    .orderBy(desc(deliveries.id));
+  return { items: rows.map(deliveryViewOf), nextCursor: last ? cursorAt(last.id) : null };
 }

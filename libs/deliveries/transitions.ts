@@ -5,6 +5,7 @@ import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
 import { eraseSpentSecrets } from '#libs/events/secrets';
 import { enqueue } from '#libs/queue/backlog';
 import { distinct } from '#libs/runtime/collections';
+import { countMoves } from './broadcast-counts.js';
 import { announceOutcomes } from './own-events.js';
 import { followUpSteps } from './step-follow-ups.js';
 import { tallyOutcomes } from './tallies.js';
@@ -30,6 +31,7 @@ export interface DeliveryRef {
   expiresAt: number | null;
   hasSecrets: boolean;
   hasFallback: boolean;
+  ofBroadcast: boolean;
   /** The digest that it sends, if it sends one. */
   carries: number | null;
   /** When it fell due or, if it has ended, when it last changed. */
@@ -41,6 +43,7 @@ export const refColumns = sql`d.id, d.revision, d.state, d.event_id as "eventId"
   d.workflow_version as "workflowVersion", d.step, d.channel, d.priority, d.lane, d.address, d.provider,
   ${epochMs(sql`d.deadline`)} as deadline, ${epochMs(sql`e.expires_at`)} as "expiresAt", e.has_secrets as "hasSecrets",
   d.has_fallback as "hasFallback", case when d.carried_by = d.id then d.digest_id end as carries,
+  e.recipient_ids is null and exists (select from broadcasts where event_id = d.event_id offset 0) as "ofBroadcast",
   ${epochMs(sql`case when d.state in ('scheduled', 'queued', 'sending', 'retrying') then d.due_at else d.updated_at end`)} as since`;
 
 /** A change of state. `reason` and `detail` are replaced; any other field that is absent stays as it is. */
@@ -142,7 +145,8 @@ export function applyTransitions(db: Db, transitions: Transition[]): Promise<Tra
     );
     await updateDeadLetters(tx, applied);
     for (const { alongside } of applied) if (alongside) await alongside(tx);
-    for (const followUp of [followUpSteps, announceOutcomes, tallyOutcomes]) await followUp(tx, applied);
+    for (const followUp of [followUpSteps, announceOutcomes, tallyOutcomes, countMoves])
+      await followUp(tx, applied);
     const ended = applied.filter(({ delivery, state }) => delivery.hasSecrets && !isPending(state));
     await eraseSpentSecrets(tx, distinct(ended.map(({ delivery }) => delivery.eventId)));
     return applied;

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
-import { bigints } from '#libs/db/database';
+import { bigints, type Db } from '#libs/db/database';
+import { countMoves } from '#libs/deliveries/broadcast-counts';
 import type { Batch } from '#libs/queue/handler';
 import { only } from '#libs/runtime/collections';
 import type { Candidate } from './candidates.js';
@@ -14,8 +15,10 @@ export async function markSending(
   candidates: Candidate[],
   unstarted: number,
 ): Promise<Set<number> | undefined> {
-  const { open, ids } = only(
-    await batch.db.hot.query<{ open: boolean; ids: number[] | null }>(sql`
+  const claim = (db: Db) =>
+    db
+      .query<{ open: boolean; ids: number[] | null }>(
+        sql`
       with lease as (
         update batches set size = ${unstarted}
         where id = ${batch.id} and not exists (select from queue_pauses where queue = ${batch.queue}) returning id),
@@ -24,13 +27,28 @@ export async function markSending(
         from unnest(${bigints(candidates.map(({ id }) => id))}, ${bigints(candidates.map(({ revision }) => revision))}) as expected(id, revision)
         where d.id = expected.id and d.revision = expected.revision and exists (select from lease)
         returning d.id)
-      select exists (select from lease) as open, (select json_agg(id) from marked) as ids`),
-  );
+      select exists (select from lease) as open, (select json_agg(id) from marked) as ids`,
+      )
+      .then(only);
+  async function claimAndCount(tx: Db) {
+    const claimed = await claim(tx);
+    const marked = new Set(claimed.ids);
+    const moved = candidates.filter(({ id }) => marked.has(id));
+    await countMoves(
+      tx,
+      moved.map((delivery) => ({ delivery, state: 'sending' })),
+    );
+    return claimed;
+  }
+  const { hot } = batch.db;
+  const isCounted = candidates.some(({ ofBroadcast }) => ofBroadcast);
+  const { open, ids } = await (isCounted ? hot.transaction(claimAndCount) : claim(hot));
   if (!open) return undefined;
   const marked = new Set(ids);
   for (const candidate of candidates) {
     if (!marked.has(candidate.id)) continue;
     candidate.revision++;
+    candidate.state = 'sending';
     candidate.provider = provider;
   }
   return marked;

@@ -61,6 +61,13 @@ function storeDeliveries(broadcastId: number, users: number): string {
       offset 0) drawn`;
 }
 
+const storeBroadcast = (id: number, users: number) => `
+  update events set type = 'campaign', recipients = null, recipient_ids = null where id = ${id};
+  insert into broadcasts (event_id, audience, priority, total, reached, started_at, ended_at, ending)
+  select id, '{"all":true}', 1, ${users}, ${users}, created_at, created_at, 'done' from events where id = ${id};
+  insert into broadcast_counts (event_id, workflow, version, state, count, first_id, last_id)
+  select event_id, workflow, workflow_version, state, count(*), min(id), max(id) from deliveries where event_id = ${id} group by 1, 2, 3, 4`;
+
 const PENDING_WORK = `
   insert into dead_letters (delivery_id, channel, reason, workflow, provider, died_at)
   select id, channel, reason, workflow, provider, updated_at from deliveries where state = 'dead' order by id;
@@ -93,6 +100,7 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
     ]),
   );
   await Promise.all([stack.sql(PENDING_WORK), stack.sql(TALLIES)]);
+  await stack.sql(storeBroadcast(broadcastId, users));
   await stack.start(['console', 'ingest', 'directory']);
   const isFolded = async () =>
     only(await stack.sql<{ left: boolean }>('select exists (select from tallies) as left')).left === false;

@@ -1,4 +1,4 @@
-import { and, count, desc, eq, lt, max, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { broadcastFilter } from '#libs/contracts/broadcasts';
 import { isPending } from '#libs/contracts/deliveries';
@@ -12,8 +12,8 @@ import {
 import type { Db } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { broadcasts } from '#libs/db/schema/broadcasts';
-import { deliveries } from '#libs/db/schema/deliveries';
 import { events, routingNotes } from '#libs/db/schema/events';
+import { readBroadcastCounts, type StateCount } from '#libs/deliveries/broadcast-counts';
 import { groupBy } from '#libs/runtime/collections';
 
 interface Row {
@@ -74,27 +74,23 @@ function statusOf(
   return event.sendAt && event.sendAt.getTime() > now ? 'scheduled' : 'accepted';
 }
 
+const countDeliveries = (db: Db, eventId: number) =>
+  db.query<StateCount>(sql`
+    select workflow, workflow_version as version, state, count(*) from deliveries where event_id = ${eventId}
+    group by 1, 2, 3 order by 1, 2, 3`);
+
 export async function reportOnEvent(db: Db, id: number, now: number): Promise<EventReport | undefined> {
   const [row] = await selectEvents(db).where(eq(events.id, id));
   if (!row) return undefined;
   // The fan-out and the notes first: they commit with the deliveries, so an event never looks done for want of seeing those.
   const notes = await db.orm.select().from(routingNotes).where(eq(routingNotes.eventId, id));
-  const tallies = await db.orm
-    .select({
-      workflow: deliveries.workflow,
-      version: max(deliveries.workflowVersion),
-      state: deliveries.state,
-      count: count(),
-    })
-    .from(deliveries)
-    .where(eq(deliveries.eventId, id))
-    .groupBy(deliveries.workflow, deliveries.state);
+  const tallies = await (row.broadcast ? readBroadcastCounts : countDeliveries)(db, id);
 
   const sum = (some: typeof tallies) => some.reduce((total, { count }) => total + count, 0);
   const routing: EventReport['routing'] = [
-    ...[...groupBy(tallies, ({ workflow }) => workflow)].map(([workflow, [{ version }]]) => ({
+    ...[...groupBy(tallies, ({ workflow }) => workflow)].map(([workflow, some]) => ({
       workflow,
-      version,
+      version: Math.max(...some.map(({ version }) => version)),
       outcome: 'routed' as const,
       detail: null,
     })),

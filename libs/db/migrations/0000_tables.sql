@@ -9,6 +9,17 @@ CREATE TABLE "attachments" (
 	"content" "bytea" NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "broadcast_counts" (
+	"event_id" bigint NOT NULL,
+	"workflow" text COLLATE "C" NOT NULL,
+	"version" integer NOT NULL,
+	"state" text COLLATE "C" NOT NULL,
+	"count" integer NOT NULL,
+	"first_id" bigint,
+	"last_id" bigint,
+	"folded" boolean DEFAULT false NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "broadcasts" (
 	"event_id" bigint PRIMARY KEY NOT NULL,
 	"audience" json NOT NULL,
@@ -724,6 +735,8 @@ ALTER TABLE "reminder_users" ADD CONSTRAINT "reminder_users_reminder_id_reminder
 ALTER TABLE "user_tokens" ADD CONSTRAINT "user_tokens_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "absences" ADD CONSTRAINT "absences_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "topic_members" ADD CONSTRAINT "topic_members_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE INDEX "broadcast_counts_by_event" ON "broadcast_counts" USING btree ("event_id");--> statement-breakpoint
+CREATE INDEX "broadcast_counts_unfolded" ON "broadcast_counts" USING btree ("event_id") WHERE not folded;--> statement-breakpoint
 CREATE INDEX "broadcasts_open" ON "broadcasts" USING btree ("event_id") WHERE ended_at is null;--> statement-breakpoint
 CREATE INDEX "chat_blocks_by_peer" ON "chat_blocks" USING btree ("peer_id");--> statement-breakpoint
 CREATE INDEX "chat_lines_aged" ON "chat_lines" USING btree ("aged_at") WHERE aged_at is not null;--> statement-breakpoint

@@ -33,3 +33,5 @@ CREATE INDEX "deliveries_by_inline_address" ON "deliveries"
   WHERE profile IS NOT NULL;--> statement-breakpoint
 ALTER TABLE IF EXISTS "tallies" SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);--> statement-breakpoint
 ALTER TABLE IF EXISTS "roll_ups" SET (fillfactor = 80);
+--> statement-breakpoint
+ALTER TABLE "broadcast_counts" SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);

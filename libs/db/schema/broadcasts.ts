@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import { boolean, index, integer, json, jsonb, pgTable } from 'drizzle-orm/pg-core';
 import type { Audience } from '#libs/contracts/audiences';
 import type { Rank } from '#libs/contracts/channels';
+import type { DeliveryState } from '#libs/contracts/deliveries';
 import { code, instant, rowId } from '../columns.js';
 import { events } from './events.js';
 
@@ -31,5 +32,28 @@ export const broadcasts = pgTable(
     index('broadcasts_open')
       .on(table.eventId)
       .where(sql`ended_at is null`),
+  ],
+);
+
+/** Changes to how many of a broadcast's deliveries are in each state. A foreign key would make every writer share one row. */
+export const broadcastCounts = pgTable(
+  'broadcast_counts',
+  {
+    eventId: rowId().notNull(),
+    workflow: code().notNull(),
+    version: integer().notNull(),
+    state: code().notNull().$type<DeliveryState>(),
+    /** Negative for deliveries that have left the state. */
+    count: integer().notNull(),
+    /** The lowest and highest id of those that were stored in this state. */
+    firstId: rowId(),
+    lastId: rowId(),
+    folded: boolean().notNull().default(false),
+  },
+  (table) => [
+    index('broadcast_counts_by_event').on(table.eventId),
+    index('broadcast_counts_unfolded')
+      .on(table.eventId)
+      .where(sql`not folded`),
   ],
 );

@@ -39,6 +39,7 @@ async function deleteEvents(pass: Pass, ids: number[]): Promise<number> {
       delete from events e where id = any(${bigints(ids)})
         and not exists (select from deliveries d where d.event_id = e.id offset 0) returning id),
     notes as (delete from routing_notes where event_id = any(array(select id from gone))),
+    counts as (delete from broadcast_counts where event_id = any(array(select id from gone))),
     secrets as (delete from event_secrets where event_id = any(array(select id from gone)))
     select from gone`);
   return gone.length;

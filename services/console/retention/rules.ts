@@ -65,7 +65,15 @@ export const retentionRules = (kept: Config['retention']): Rule[] => [
   },
   {
     name: 'events',
-    tables: ['events', 'deliveries', 'routing_notes', 'event_secrets', 'broadcasts', 'attachments'],
+    tables: [
+      'events',
+      'deliveries',
+      'routing_notes',
+      'event_secrets',
+      'broadcasts',
+      'broadcast_counts',
+      'attachments',
+    ],
     keptFor: kept.history,
     prune: pruneHistory,
   },

@@ -1,5 +1,6 @@
 import { durationMs } from '#libs/contracts/durations';
 import { statsRoutes } from '#libs/contracts/stats';
+import { foldBroadcastCounts } from '#libs/deliveries/broadcast-counts';
 import { handle } from '#libs/http/handler';
 import { startLoop } from '#libs/runtime/loop';
 import type { StartService } from '#libs/service/service';
@@ -20,7 +21,10 @@ export const startStats: StartService = ({ db, clock, log, settings }) => ({
       name: 'Rolling up outcomes',
       everyMs: settings.pollMs * 2,
       log,
-      runOnce: (stopping) => foldTallies(db, stopping),
+      async runOnce(stopping) {
+        await foldTallies(db, stopping);
+        await foldBroadcastCounts(db);
+      },
     }),
     startLoop({
       name: "Reading the database's counters",

@@ -1,5 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { bigints, type Db } from '#libs/db/database';
+import { countDeleted, type Counted } from '#libs/deliveries/broadcast-counts';
 import { cancelDeliveries } from '#libs/deliveries/cancellation';
 import { BROADCAST_QUEUE } from '#libs/events/broadcasts';
 import { ROUTING_QUEUE } from '#libs/events/event-writer';
@@ -27,10 +28,14 @@ const deliveriesWhere = (db: Db, which: SQL) => idsOf(db, sql`select id from del
 async function deleteDeliveries(db: Db, ids: number[]): Promise<void> {
   await cancelDeliveries(db, ids);
   for (const page of chunksOf(ids, PAGE)) {
-    await db.query(sql`
+    await db.transaction(async (tx) => {
+      const deleted = await tx.query<Counted>(sql`
       with letters as (delete from dead_letters where delivery_id = any(${bigints(page)})),
         shown as (delete from sandbox_messages where delivery_id = any(${bigints(page)}))
-      delete from deliveries where id = any(${bigints(page)})`);
+      delete from deliveries where id = any(${bigints(page)})
+      returning event_id as "eventId", workflow, workflow_version as "workflowVersion", state`);
+      await countDeleted(tx, deleted);
+    });
   }
 }
 

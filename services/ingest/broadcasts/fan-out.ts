@@ -1,6 +1,7 @@
 import { eq } from 'drizzle-orm';
 import type { Db } from '#libs/db/database';
 import { broadcasts } from '#libs/db/schema/broadcasts';
+import { countStored } from '#libs/deliveries/broadcast-counts';
 import { insertDeliveries } from '#libs/deliveries/new-deliveries';
 import { planDeliveries, type Routing } from '#libs/deliveries/planning';
 import { loadTargets } from '#libs/deliveries/targets';
@@ -78,7 +79,7 @@ async function makePage(
     if (deliveries.length === 0) notes.push(noteOn(routing, 'no_recipients'));
     return deliveries;
   });
-  await insertDeliveries(tx, planned);
+  await countStored(tx, planned, await insertDeliveries(tx, planned));
   await writeNotes(tx, notes);
 
   const reached = broadcast.reached + members.length;
