@@ -145,24 +145,61 @@ describeWithServers('reminders', () => {
     expect((await api.list('/v1/reminders?recipient=c')).map(({ id }) => id)).toEqual(['team']);
   });
 
-  it('does not fire twice in a day for someone who returns to the shared time', async () => {
+  describe('at noon, when a1 and z1 have had their 08:00', () => {
     const hoursEast = 12 - new Date().getUTCHours();
     const timezone = `Etc/GMT${hoursEast > 0 ? '-' : '+'}${Math.abs(hoursEast)}`;
-    const overrides = { early: { time: '08:00' }, late: { time: '20:00' } };
-    const { nextFireAt } = await put(
-      'daily',
-      { every: 'day', time: '18:00', timezone },
-      { recipients: ['mei', 'early', 'late'], overrides },
-    );
-    const thisMorning = new Date(Date.parse(nextFireAt) - 10 * HOUR);
-    await stack.sql(`update reminder_timers set last_at = $1, last_occurs_at = $1 where user_id = 'early'`, [
-      thisMorning,
-    ]);
-    for (const user of ['early', 'late']) await api.delete(`/v1/reminders/daily/overrides/${user}`);
-    const reminder = await api.get('/v1/reminders/daily');
-    expect(reminder.nextFireAt).toBe(nextFireAt);
-    expect(reminder.nextFireAtByUser).toEqual({
-      early: new Date(Date.parse(nextFireAt) + 24 * HOUR).toISOString(),
+    const schedule = { every: 'day', time: '18:00', timezone };
+    const overrides = { a1: { time: '08:00' }, late: { time: '20:00' }, z1: { time: '08:00' } };
+    const owners = Object.keys(overrides);
+
+    async function afterMorning(id, recipients) {
+      await put(id, schedule, { recipients, overrides });
+      const today = await firstOf(schedule);
+      await stack.sql(
+        `update reminder_timers set last_at = $2, last_occurs_at = $2
+         where user_id in ('a1', 'z1') and reminder_id = (select id from reminders where name = $1)`,
+        [id, new Date(Date.parse(today) - 10 * HOUR)],
+      );
+      return { today, tomorrow: new Date(Date.parse(today) + 24 * HOUR).toISOString() };
+    }
+    async function planOf(id) {
+      const { nextFireAt, nextFireAtByUser, overrides } = await api.get(`/v1/reminders/${id}`);
+      return [nextFireAt, nextFireAtByUser, overrides];
+    }
+
+    const byDelete = async (id) => {
+      for (const user of owners) await api.delete(`/v1/reminders/${id}/overrides/${user}`);
+    };
+    const byPut = (id, recipients) => put(id, schedule, { recipients });
+    const byBatch = (id, recipients) => putReminders(stack, [{ id, type: 'nudge', recipients, schedule }]);
+
+    it.each([
+      ['delete', ['mei', ...owners], byDelete],
+      ['put', ['mei', ...owners], byPut],
+      ['batch', ['mei', ...owners], byBatch],
+      ['put-when-nobody-shared', owners, byPut],
+    ])('dropping the overrides by %s gives the shared time today only to the others', async (id, recipients, drop) => {
+      const { today, tomorrow } = await afterMorning(id, recipients);
+      await drop(id, recipients);
+      const plan = [today, { a1: tomorrow, z1: tomorrow }, { a1: {}, z1: {} }];
+      expect(await planOf(id)).toEqual(plan);
+      await byPut(id, recipients);
+      expect(await planOf(id)).toEqual(plan);
+    });
+
+    it('a new shared timer carries on from those who stay, and not from those who leave', async () => {
+      const { today, tomorrow } = await afterMorning('stay', owners);
+      await byPut('stay', ['a1', 'z1']);
+      expect(await planOf('stay')).toEqual([tomorrow, {}, null]);
+      await afterMorning('leave', owners);
+      await byPut('leave', ['mei']);
+      expect(await planOf('leave')).toEqual([today, {}, null]);
+    });
+
+    it('no shared timer is left to fire for nobody', async () => {
+      const { tomorrow } = await afterMorning('alone', ['mei', ...owners]);
+      await byPut('alone', ['a1']);
+      expect(await planOf('alone')).toEqual([tomorrow, { a1: tomorrow }, { a1: {} }]);
     });
   });
 

@@ -19,7 +19,7 @@ import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
 import { overridesWithout } from '#libs/reminders/definitions';
 import { listFirings } from '#libs/reminders/history';
 import { removeReminders } from '#libs/reminders/stopping';
-import { readTimers, SHARED } from '#libs/reminders/timers';
+import { readTimers } from '#libs/reminders/timers';
 import { only } from '#libs/runtime/collections';
 import type { Context } from '#libs/service/service';
 import { findUser } from '#libs/users/users';
@@ -123,16 +123,9 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
   const override = (tx: Db, reminder: Reminder, userId: string, own: ScheduleOverride) =>
     saveOverrides(tx, reminder, { ...reminder.definition.overrides, [userId]: own });
 
-  /** The shared timer would fire again for someone whose own time has fired today, so they keep an empty override. */
   async function removeOverride(tx: Db, reminder: Reminder, userId: string): Promise<void> {
-    const { id, definition } = reminder;
+    const { definition } = reminder;
     if (!Object.hasOwn(definition.overrides ?? {}, userId)) throw notFound('override', userId);
-    if (definition.schedule.every && (await readTimers(tx, [id])).some((timer) => timer.userId === SHARED)) {
-      await override(tx, reminder, userId, {});
-      const timers = new Map((await readTimers(tx, [id])).map((timer) => [timer.userId, timer]));
-      if ((timers.get(userId)?.skippedThrough ?? -Infinity) >= (timers.get(SHARED)?.occursAt ?? Infinity))
-        return;
-    }
     await saveOverrides(tx, reminder, overridesWithout(definition, userId));
   }
 

@@ -3,11 +3,11 @@ import { Problem } from '#libs/contracts/problem';
 import type { Clock } from '#libs/db/clock';
 import { bigints, type Db, jsonRows, texts } from '#libs/db/database';
 import { usersNamedIn } from '#libs/reminders/definitions';
-import { catchUpOf, isTooLate, saved } from '#libs/reminders/planning';
-import { lockTimers, replaceTimers, SHARED, type Timer } from '#libs/reminders/timers';
+import { catchUpOf, isTooLate } from '#libs/reminders/planning';
+import { lockTimers, replaceTimers, type Timer } from '#libs/reminders/timers';
 import { distinct, groupBy } from '#libs/runtime/collections';
-import type { Timetable } from '#libs/schedule/timetable';
 import { type CompiledSeries, compileDrafts, type Draft } from './drafts.js';
+import { handOver, type Successor } from './handover.js';
 import type { Reminder } from './views.js';
 
 export interface Saved {
@@ -61,9 +61,7 @@ async function storeUsers(tx: Db, reminders: Reminder[], replacedIds: number[]):
 
 function warningsOn(
   reminder: Reminder,
-  timer: Timer,
-  old: Timer | undefined,
-  timetable: Timetable,
+  { timer, old, timetable }: Successor,
   now: number,
 ) {
   const { fireAt, skippedThrough } = timer;
@@ -102,19 +100,13 @@ async function store(tx: Db, accepted: Accepted[], clock: Clock): Promise<Map<st
     const identity = identityOf(draft.task?.id, draft.key);
     const row = stored.get(identity);
     if (!row) throw new Error('A reminder was not stored.');
-    const reminder = { ...row, definition: draft.definition };
-    const weight = JSON.stringify(draft.definition).length;
-    const olds = new Map(oldByReminder.get(row.id)?.map((timer) => [timer.userId, timer]));
-    const warnings: string[] = [];
-    const kept = new Set(series.map(({ userId }) => userId));
-    const returning = [...olds.values()].find(({ userId }) => !kept.has(userId));
-    const timers = series.map(({ timetable, ...fields }) => {
-      // Someone who gets an override carries on from the shared timer, and a new shared timer from whoever gave one up.
-      const old = olds.get(fields.userId) ?? (fields.userId === SHARED ? returning : olds.get(SHARED));
-      const timer = saved({ ...fields, reminderId: row.id, weight }, timetable, row.paused, old, now);
-      warnings.push(...warningsOn(reminder, timer, old, timetable, now));
-      return timer;
-    });
+    const olds = oldByReminder.get(row.id) ?? [];
+    const { definition, successors } = handOver({ ...row, definition: draft.definition }, series, olds, now);
+    if (definition !== draft.definition)
+      await tx.query(sql`update reminders set definition = ${JSON.stringify(definition)}::json where id = ${row.id}`);
+    const reminder = { ...row, definition };
+    const timers = successors.map(({ timer }) => timer);
+    const warnings = successors.flatMap((successor) => warningsOn(reminder, successor, now));
     results.set(identity, { reminder, timers, warnings: distinct(warnings) });
   }
   const all = [...results.values()];
