@@ -13,7 +13,7 @@ export interface SmsContent extends Segments {
 const WITH_TEMPLATE = ' with a template';
 
 /** The number's country, and whether a provider that sends only approved templates can take the message. */
-export function smsLane(phone: string, hasTemplate: boolean): string {
+function smsLane(phone: string, hasTemplate: boolean): string {
   const number = parsePhoneNumberFromString(phone);
   // A range that is newer than the library's data still has its calling code's main country.
   const country = number?.country ?? number?.getPossibleCountries()[0] ?? 'international';

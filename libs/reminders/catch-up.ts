@@ -5,7 +5,7 @@ import { aimedAt, firstAfter, isTickedOff, isTooLate } from './planning.js';
 import type { Timer } from './timers.js';
 
 /** Past this many in a row, the firings that did not go out are folded into one entry. */
-export const MAX_LISTED_UNFIRED = 100;
+const MAX_LISTED_UNFIRED = 100;
 const MAX_COUNTED_UNFIRED = 100_000;
 const COUNTING_PAGE = 2000;
 

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { type CalendarData, type CalendarDay, WorkdayCalendar } from './workday-calendar.js';
+import type { CalendarData, CalendarDay } from './workday-calendar.js';
 
 /** Dates to labels such as `Spring Festival,春节,4`. */
 type Labels = Record<string, string>;
@@ -25,5 +25,3 @@ export const CHINA_CALENDAR_DATA = {
     .filter((date) => date.endsWith('-10-01'))
     .map((date) => Number(date.slice(0, 4))),
 } satisfies CalendarData;
-
-export const CHINA_CALENDAR = new WorkdayCalendar(CHINA_CALENDAR_DATA);

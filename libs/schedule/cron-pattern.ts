@@ -1,3 +1,4 @@
+// cron-parser takes four fields and a random `H`, and refuses what crontab takes: `fri-sun`, `0,7`, `1-3,3-5`.
 import { NO_TIMES, type Pattern, ScheduleFault } from './pattern.js';
 import { ascending, dateInMonth, HOUR_MS, MINUTE_MS, monthOf, weekdayOf } from './wall-time.js';
 

@@ -1,3 +1,4 @@
+// The parsers of ical.js and rrule-temporal drop a part that is misspelt or out of range, and so fire at other times.
 import { MAX_INTERVAL, startsWithRealDate } from '#libs/contracts/schedules';
 import { ScheduleFault } from './pattern.js';
 import { ascending, parseWrittenTime, type WrittenTime } from './wall-time.js';

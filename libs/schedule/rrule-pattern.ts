@@ -1,5 +1,5 @@
-// Recurrence libraries walk from the start, drop times in a clock gap and take seconds to give up on an
-// impossible rule. Testing one day at a time, in wall time, avoids all three.
+// Recurrence libraries walk from the start, drop times in a clock gap and block for half a second
+// on an impossible rule. Testing one day at a time, in wall time, avoids all three.
 import { NO_TIMES, type Pattern } from './pattern.js';
 import { DAYS, everyNth, MONTHS, type Periods, weeksFrom, weekYearsFrom, YEARS } from './periods.js';
 import type { Rule } from './rrule-parser.js';

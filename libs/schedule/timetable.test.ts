@@ -3,10 +3,12 @@ import { Temporal } from 'temporal-polyfill';
 import { Problem } from '#libs/contracts/problem';
 import { schedule } from '#libs/contracts/schedules';
 import { validate } from '#libs/contracts/validation';
-import { CHINA_CALENDAR } from './china-calendar.js';
+import { CHINA_CALENDAR_DATA } from './china-calendar.js';
 import { compileSchedule } from './compile.js';
 import { justBefore } from './timetable.js';
 import { WorkdayCalendar } from './workday-calendar.js';
+
+const CHINA_CALENDAR = new WorkdayCalendar(CHINA_CALENDAR_DATA);
 
 function attempt(input, context = {}) {
   const parsed = validate(schedule, input, ['schedule']);

@@ -1,4 +1,4 @@
-import { CHINA_CALENDAR } from './china-calendar.js';
+import { CHINA_CALENDAR_DATA } from './china-calendar.js';
 import { WorkdayCalendar } from './workday-calendar.js';
 
 it.each([
@@ -7,7 +7,7 @@ it.each([
   ['2026-03-07', false, null, true],
   ['2099-01-01', true, null, false],
 ])('describes %s in China', (date, workday, name, known) => {
-  expect(CHINA_CALENDAR.describe(date)).toEqual({ workday, name, known });
+  expect(new WorkdayCalendar(CHINA_CALENDAR_DATA).describe(date)).toEqual({ workday, name, known });
 });
 
 it('does not take a year as known from a holiday that reaches into it', () => {

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { DAY_MS, dayOf, formatWall, parseOffset, parseWrittenTime, type WrittenTime } from './wall-time.js';
+import { DAY_MS, dayOf, parseOffset, type WrittenTime } from './wall-time.js';
 
 const MAX_CACHED_DAYS = 2000;
 
@@ -78,10 +78,3 @@ const zones = new LRUCache<string, Zone>({
 });
 
 export const zoneNamed = (timeZone: string): Zone => zones.get(timeZone) ?? zones.memo(timeZone);
-
-/** The instant of a wall time such as `2027-01-29T09:00:00`. A date means its start; a written offset wins. */
-export const wallTimeToInstant = (wallTime: string, timeZone: string) =>
-  new Date(zoneNamed(timeZone).instantOf(parseWrittenTime(wallTime)));
-
-export const instantToWallTime = (instant: Date, timeZone: string) =>
-  formatWall(zoneNamed(timeZone).toWall(instant.getTime()));

@@ -17,7 +17,7 @@ export interface CsvRecord {
 
 /**
  * Joins lines into records. When a quote swallows later lines and then proves stray, only its own line is
- * given up and the others are read again. csv-parse cannot go back like that.
+ * given up and the others are read again. csv-parse cannot go back, and loses those rows.
  */
 export class RecordScanner {
   private cells: string[] = [];

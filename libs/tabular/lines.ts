@@ -3,7 +3,7 @@ import { cutOff } from './problems.js';
 import { UploadDecoder } from './upload-decoder.js';
 
 export const MAX_ROW_CHARS = MAX_EVENT_BYTES;
-export const TOO_LONG = `is longer than ${MAX_ROW_CHARS} characters`;
+const TOO_LONG = `is longer than ${MAX_ROW_CHARS} characters`;
 const SLICE_BYTES = 64 * 1024;
 
 export type ByteSource = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;

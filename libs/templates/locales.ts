@@ -23,7 +23,7 @@ function chainOf(tag: string): string[] {
 }
 
 /** The tags that suit a reader, best first and in lower case: `zh-cn`, `zh-hans`, `zh`. */
-export function fallbackChain(locale: string): string[] {
+function fallbackChain(locale: string): string[] {
   let chain = chains.get(locale);
   if (!chain) chains.set(locale, (chain = chainOf(localeKey(locale))));
   return chain;

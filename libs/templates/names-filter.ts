@@ -23,7 +23,7 @@ function inChinese(names: string[], others: number): string {
 }
 
 /** "Mei", "Mei and Jo", "Mei, Jo and 98 others". `total` also counts people who are not in the list. */
-export function listNames(people: unknown[], total: number, locale: string | undefined): string {
+function listNames(people: unknown[], total: number, locale: string | undefined): string {
   const count = Math.max(total, people.length);
   if (count === 0) return '';
   const known = people.flatMap((person) => nameOf(person) ?? []);

@@ -15,7 +15,7 @@ export interface CalendarFile {
   warnings: string[];
 }
 
-export const dateOf = (day: number) => formatWall(day * DAY_MS).slice(0, 10);
+const dateOf = (day: number) => formatWall(day * DAY_MS).slice(0, 10);
 
 /** Gathers a file's days, and its faults with where they are. Any fault refuses the whole file. */
 export class DayCollector {

@@ -38,7 +38,7 @@ export const remindersOfTasks = (db: Db, taskIds: number[]): Promise<Reminder[]>
     .where(sql`task_id = any(${bigints(taskIds)})`);
 
 /** Loads what these tasks' views need, and gives the function that makes one. */
-export async function taskViewer(db: Db, listed: Task[], now: number): Promise<(task: Task) => TaskView> {
+async function taskViewer(db: Db, listed: Task[], now: number): Promise<(task: Task) => TaskView> {
   const rows = await remindersOfTasks(
     db,
     listed.map(({ id }) => id),
