@@ -178,14 +178,17 @@ describeWithServers('reminders', () => {
       ['put', ['mei', ...owners], byPut],
       ['batch', ['mei', ...owners], byBatch],
       ['put-when-nobody-shared', owners, byPut],
-    ])('dropping the overrides by %s gives the shared time today only to the others', async (id, recipients, drop) => {
-      const { today, tomorrow } = await afterMorning(id, recipients);
-      await drop(id, recipients);
-      const plan = [today, { a1: tomorrow, z1: tomorrow }, { a1: {}, z1: {} }];
-      expect(await planOf(id)).toEqual(plan);
-      await byPut(id, recipients);
-      expect(await planOf(id)).toEqual(plan);
-    });
+    ])(
+      'dropping the overrides by %s gives the shared time today only to the others',
+      async (id, recipients, drop) => {
+        const { today, tomorrow } = await afterMorning(id, recipients);
+        await drop(id, recipients);
+        const plan = [today, { a1: tomorrow, z1: tomorrow }, { a1: {}, z1: {} }];
+        expect(await planOf(id)).toEqual(plan);
+        await byPut(id, recipients);
+        expect(await planOf(id)).toEqual(plan);
+      },
+    );
 
     it('a new shared timer carries on from those who stay, and not from those who leave', async () => {
       const { today, tomorrow } = await afterMorning('stay', owners);

@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import type { EventFacts } from '#libs/channels/channel';
+import { type EarlierEvents, MAX_RENDERED_BYTES } from '#libs/channels/digest-facts';
 import type { Step } from '#libs/contracts/workflows';
 import { bigints, type Db, epochMs } from '#libs/db/database';
 import { factsOf, type StoredFacts } from '#libs/events/event-facts';
@@ -10,47 +10,16 @@ import { cancelledEvent } from './cancel-marks.js';
 import { applyTransitions, type DeliveryRef, refColumns, type Transition } from './transitions.js';
 
 const MEMBER_PAGE = 2000;
-/** Of the events' JSON, beyond the latest. */
-const MAX_RENDERED_BYTES = 1_000_000;
 
 export interface Carrier {
   digestId: number;
   step: Step;
 }
 
-export interface DigestContents {
-  /** The latest of the members beside the carrier, oldest first. */
-  events: EventFacts[];
-  count: number;
+export interface DigestContents extends EarlierEvents {
   /** A member's event that is paused, and so holds the digest. */
   pausedEventId: number | null;
 }
-
-const entryOf = ({ id, type, source, createdAt, actor, subject, data, variables }: EventFacts) => ({
-  ...variables,
-  id,
-  type,
-  source,
-  createdAt,
-  actor,
-  subject,
-  data,
-});
-
-/** The carrier's event, with `events` and `eventCount` for its templates. */
-export const withDigest = (
-  event: EventFacts,
-  others: Pick<DigestContents, 'events' | 'count'>,
-): EventFacts => ({
-  ...event,
-  variables: {
-    ...event.variables,
-    events: [...others.events, event].map(entryOf),
-    eventCount: others.count + 1,
-  },
-});
-
-export const digestOfOne = (event: EventFacts) => withDigest(event, { events: [], count: 0 });
 
 type Member = DeliveryRef & { digestId: number; cancelled: boolean; expired: boolean };
 

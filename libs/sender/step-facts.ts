@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
+import { digestOfOne, withDigest } from '#libs/channels/digest-facts';
 import { bigints, type Db, texts } from '#libs/db/database';
 import { cancelledEvent } from '#libs/deliveries/cancel-marks';
-import { digestOfOne, gatherDigests, readDeliveries, withDigest } from '#libs/deliveries/digest-contents';
+import { gatherDigests, readDeliveries } from '#libs/deliveries/digest-contents';
 import type { Candidate } from './candidates.js';
 import { repeatingReminderOf } from './quiet-hours.js';
 

@@ -1,11 +1,11 @@
 import type { z } from 'zod';
 import type { EventFacts, Materials } from '#libs/channels/channel';
 import { composeStep } from '#libs/channels/compose';
+import { digestOfOne } from '#libs/channels/digest-facts';
 import type { Layout } from '#libs/contracts/layouts';
 import { Problem } from '#libs/contracts/problem';
 import { type previewSample, type Step, stepId, type WorkflowPreview } from '#libs/contracts/workflows';
 import type { Db } from '#libs/db/database';
-import { digestOfOne } from '#libs/deliveries/digest-contents';
 import { refusalBy } from '#libs/deliveries/planning';
 import { findAttachments } from '#libs/events/attachments';
 import type { Config } from '#libs/runtime/config-file';

@@ -44,7 +44,7 @@ export const inboxItems = pgTable(
     url: text(),
     data: json(),
     subject: json().$type<JsonObject>(),
-    /** On an aggregated item: the default language and zone, for wording it again after a withdrawal. */
+    /** On an item of several events: the default language and zone, for wording it again after a withdrawal. */
     defaults: json(),
     actors: json().notNull().$type<JsonObject[]>(),
   },

@@ -1,12 +1,13 @@
 import { sql } from 'drizzle-orm';
 import { ACTORS_SHOWN, type Crowd, crowdOf, type InboxContent, type Wording } from '#libs/channels/inbox';
 import type { EventPayload } from '#libs/contracts/events';
-import { bigints, type Db, jsonRows, reserveIds } from '#libs/db/database';
+import { type Db, jsonRows, reserveIds } from '#libs/db/database';
 import { actorKeyOf, openKeyOf } from '#libs/feed/item-keys';
 import { type Ledger, type Ledgers, withLedgers } from '#libs/feed/ledger';
 import { distinct, groupBy } from '#libs/runtime/collections';
 import type { Candidate } from '#libs/sender/candidates';
 import type { Reader } from '#libs/templates/render';
+import { holdEvents, type Part } from './held-events.js';
 
 export interface InboxMessage {
   delivery: Candidate;
@@ -24,7 +25,6 @@ interface Arrival {
   userId: string;
   eventId: number;
   workflow: string;
-  workflowVersion: number;
   step: string;
   openKey: string | undefined;
   actorKey: string | undefined;
@@ -38,10 +38,13 @@ interface Known {
   actorCounted: boolean;
 }
 
-type Pending = Arrival & Known & { message: InboxMessage; ledger: Ledger };
+type Pending = Arrival & Known & { message: InboxMessage; ledger: Ledger; parts: Part[] };
+
+/** Such an item must be put together again from its entries when one is withdrawn. */
+const holdsSeveral = ({ openKey, parts }: Pending) => openKey !== undefined || parts.length > 1;
 
 function arrivalOf({ delivery, to }: InboxMessage, index: number): Arrival {
-  const { eventId, workflow, workflowVersion, step, event, origin } = delivery;
+  const { eventId, workflow, step, event, origin } = delivery;
   const aggregates = origin.step.channel === 'inbox' && origin.step.aggregate;
   const openKey = aggregates ? openKeyOf(workflow, step, event.type, event.subject) : undefined;
   return {
@@ -49,20 +52,10 @@ function arrivalOf({ delivery, to }: InboxMessage, index: number): Arrival {
     userId: to,
     eventId,
     workflow,
-    workflowVersion,
     step,
     openKey,
     actorKey: actorKeyOf(event.actor),
   };
-}
-
-/** The shared lock makes a cancellation wait for this write, so that the withdrawal which follows it finds the items. */
-async function holdUncancelled(tx: Db, eventIds: number[]): Promise<(arrival: Arrival) => boolean> {
-  const rows = await tx.query<{ id: number; cancelledFor: string[] | null }>(sql`
-    select id, to_json(cancelled_for) as "cancelledFor" from events
-    where id = any(${bigints(eventIds)}) and cancelled_at is null order by id for share`);
-  const stopped = new Map(rows.map(({ id, cancelledFor }) => [id, cancelledFor ?? []]));
-  return ({ eventId, workflow }) => stopped.get(eventId)?.includes(workflow) === false;
 }
 
 const readKnown = (tx: Db, arrivals: Arrival[]) =>
@@ -84,8 +77,11 @@ function grownCrowd(group: [Pending, ...Pending[]]): Crowd {
   const { open } = group[0];
   const people = new Map((open?.actors ?? []).toReversed().map((actor) => [actorKeyOf(actor), actor]));
   const newcomers = new Set<string>();
-  for (const { actorKey, actorCounted, message } of group) {
-    const { actor } = message.delivery.event;
+  const joining = group.flatMap(({ parts, actorCounted }) =>
+    parts.map(({ actor }) => ({ actor, actorCounted })),
+  );
+  for (const { actor, actorCounted } of joining) {
+    const actorKey = actorKeyOf(actor);
     if (!actor || actorKey === undefined) continue;
     people.delete(actorKey);
     people.set(actorKey, actor);
@@ -94,7 +90,7 @@ function grownCrowd(group: [Pending, ...Pending[]]): Crowd {
   return {
     actors: [...people.values()].slice(-ACTORS_SHOWN).reverse(),
     actorCount: (open?.actorCount ?? 0) + newcomers.size,
-    eventCount: (open?.eventCount ?? 0) + group.length,
+    eventCount: (open?.eventCount ?? 0) + joining.length,
   };
 }
 
@@ -114,13 +110,12 @@ function itemOf(id: number, group: [Pending, ...Pending[]]): ItemWrite {
   const { message, ledger, userId, openKey, open } = group.at(-1) ?? group[0];
   const { event, origin } = message.delivery;
   const { category } = origin.workflow.definition;
-  const crowd = openKey === undefined ? crowdOf(event) : grownCrowd(group);
-  const { title, body, url, data } =
-    open || group.length > 1 ? message.content.forCrowd(crowd) : message.content;
+  const crowd = holdsSeveral(group[0]) ? grownCrowd(group) : crowdOf(event);
+  const { title, body, url, data } = crowd.eventCount > 1 ? message.content.forCrowd(crowd) : message.content;
   if (!open) ledger.countActivity(category, 1);
   const { type, subject } = event;
   const order = { seq: ledger.advance(), place: ledger.nextPlace() };
-  const defaults = openKey === undefined ? undefined : message.defaults;
+  const defaults = holdsSeveral(group[0]) ? message.defaults : undefined;
   return {
     id,
     userId,
@@ -155,7 +150,7 @@ const saveItems = (tx: Db, items: ItemWrite[]) =>
       event_count = excluded.event_count, seq = excluded.seq, arrival_seq = excluded.seq, place = excluded.place,
       updated_at = excluded.updated_at`);
 
-const saveEntries = (tx: Db, entries: (Arrival & { itemId: number; actor: unknown })[]) =>
+const saveEntries = (tx: Db, entries: (Omit<Arrival, 'index' | 'openKey'> & Part & { itemId: number })[]) =>
   tx.execute(sql`
     insert into inbox_entries (event_id, item_id, workflow_version, user_id, workflow, step, actor_key, actor)
     select * from json_to_recordset(${jsonRows(entries)}) as given("eventId" bigint, "itemId" bigint,
@@ -164,7 +159,7 @@ const saveEntries = (tx: Db, entries: (Arrival & { itemId: number; actor: unknow
 async function land(
   tx: Db,
   ledgers: Ledgers,
-  uncancelled: (arrival: Arrival) => boolean,
+  partsOf: (delivery: Candidate) => Part[] | undefined,
   messages: InboxMessage[],
 ): Promise<Landing[]> {
   const arrivals = messages.map(arrivalOf);
@@ -180,9 +175,10 @@ async function land(
     ];
     if (!message || !found) throw new Error('An arrival was not looked up.');
     const { id } = message.delivery;
+    const parts = partsOf(message.delivery);
     if (found.landedIn !== null) landings.set(id, found.landedIn);
     else if (!ledger) landings.set(id, 'no_user');
-    else if (uncancelled(arrival)) pending.set(id, { ...arrival, ...found, message, ledger });
+    else if (parts) pending.set(id, { ...arrival, ...found, message, ledger, parts });
   }
 
   const inOrder = [...pending.values()].sort((a, b) => a.eventId - b.eventId);
@@ -197,14 +193,14 @@ async function land(
     item: itemOf(group[0].open?.id ?? newIds.pop() ?? 0, group),
   }));
   const entries = written.flatMap(({ group, item }) =>
-    group.map(({ message, ledger, open, ...arrival }) => {
+    group.flatMap((arrival) => {
+      const { message, userId, workflow, step, parts } = arrival;
       landings.set(message.delivery.id, item.id);
-      // Only an aggregated item has to be put together again from its entries.
-      return {
-        ...arrival,
-        itemId: item.id,
-        actor: arrival.openKey ? message.delivery.event.actor : undefined,
-      };
+      return parts.map(({ eventId, workflowVersion, actor }) => ({
+        ...{ eventId, workflowVersion, userId, workflow, step, itemId: item.id },
+        actorKey: actorKeyOf(actor),
+        actor: holdsSeveral(arrival) ? actor : undefined,
+      }));
     }),
   );
   if (written.length > 0) {
@@ -220,8 +216,11 @@ async function land(
 /** Puts deliveries into inboxes in one transaction. One that is already there changes nothing. */
 export function writeArrivals(db: Db, messages: InboxMessage[]): Promise<Landing[]> {
   return db.transaction(async (tx) => {
-    const uncancelled = await holdUncancelled(tx, distinct(messages.map(({ delivery }) => delivery.eventId)));
+    const partsOf = await holdEvents(
+      tx,
+      messages.map(({ delivery }) => delivery),
+    );
     const userIds = distinct(messages.map(({ to }) => to));
-    return withLedgers(tx, userIds, (tx, ledgers) => land(tx, ledgers, uncancelled, messages));
+    return withLedgers(tx, userIds, (tx, ledgers) => land(tx, ledgers, partsOf, messages));
   });
 }

@@ -18,7 +18,7 @@ const DEFAULTS = { concurrency: 1000, timeout: '45s' };
 
 function outcomeOf(landing: Landing): Outcome {
   if (landing === 'no_user') return { kind: 'rejected', detail: 'The user was erased.' };
-  // The next claim records the cancellation.
+  // The next claim records the cancellation, or words the digest without that event.
   if (landing === 'cancelled')
     return { kind: 'unavailable', detail: 'The event was cancelled meanwhile.', thisMessageOnly: true };
   return { kind: 'sent', providerMessageId: itemIds.format(landing) };

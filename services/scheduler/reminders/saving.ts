@@ -59,11 +59,7 @@ async function storeUsers(tx: Db, reminders: Reminder[], replacedIds: number[]):
     select * from unnest(${bigints(pairs.map(({ id }) => id))}, ${texts(pairs.map(({ userId }) => userId))})`);
 }
 
-function warningsOn(
-  reminder: Reminder,
-  { timer, old, timetable }: Successor,
-  now: number,
-) {
+function warningsOn(reminder: Reminder, { timer, old, timetable }: Successor, now: number) {
   const { fireAt, skippedThrough } = timer;
   const coming = timetable.usesCalendar ? timetable.between(new Date(now), END_OF_TIME, FIRINGS_CHECKED) : [];
   const warnings = timetable.warningsOn(coming, new Date(now));
@@ -103,7 +99,9 @@ async function store(tx: Db, accepted: Accepted[], clock: Clock): Promise<Map<st
     const olds = oldByReminder.get(row.id) ?? [];
     const { definition, successors } = handOver({ ...row, definition: draft.definition }, series, olds, now);
     if (definition !== draft.definition)
-      await tx.query(sql`update reminders set definition = ${JSON.stringify(definition)}::json where id = ${row.id}`);
+      await tx.query(
+        sql`update reminders set definition = ${JSON.stringify(definition)}::json where id = ${row.id}`,
+      );
     const reminder = { ...row, definition };
     const timers = successors.map(({ timer }) => timer);
     const warnings = successors.flatMap((successor) => warningsOn(reminder, successor, now));
