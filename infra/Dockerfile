@@ -18,6 +18,7 @@ FROM base
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=4000 BELFRY_DATA_DIR=/data
 COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
+COPY schemas schemas
 RUN ln -s /app/dist/services/cli/main.js /usr/local/bin/belfry && install -d -o node -g node /data
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { parse } from 'dotenv';
 import { UsageError } from './errors.js';
 import { readTextFile } from './text-file.js';
@@ -20,7 +21,7 @@ function readEnvFile(path: string): Environment {
 /** The process's variables over those of `.env`. Values are trimmed, and an empty one counts as unset. */
 export function readEnvironment(variables: Environment = process.env, envFile = '.env'): Environment {
   const merged = { ...(existsSync(envFile) ? readEnvFile(envFile) : {}), ...variables };
-  return Object.fromEntries(
-    Object.entries(merged).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
-  );
+  const set = Object.entries(merged).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()] as const] : []));
+  const usualConfig = join(dirname(envFile), 'belfry.yaml');
+  return { ...(existsSync(usualConfig) && { BELFRY_CONFIG: usualConfig }), ...Object.fromEntries(set) };
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ChannelName } from '#libs/contracts/channels';
 import { describeFieldError, Problem } from '#libs/contracts/problem';
 import { validate } from '#libs/contracts/validation';
-import { type SendLimits, sendLimits } from '#libs/runtime/config-file';
+import { providerName, type SendLimits, sendLimits } from '#libs/runtime/config-schema';
 import { UsageError } from '#libs/runtime/errors';
 import type { Settings } from '#libs/runtime/settings';
 import type { Context } from '#libs/service/service';
@@ -52,13 +52,7 @@ export function providerSettings<Content>(
 
   const heading = z.looseObject({
     type: z.enum(kinds.map(({ type }) => type)),
-    name: z
-      .string()
-      .regex(
-        /^(?!sandbox$)[\w.-]{1,64}$/,
-        'must be 1 to 64 letters, digits, dots or dashes, and not "sandbox"',
-      )
-      .optional(),
+    name: providerName.optional(),
     ...sendLimits,
   });
   const names = new Set<string>();

@@ -1,6 +1,6 @@
 import type { ChannelName } from '#libs/contracts/channels';
 import { durationMs } from '#libs/contracts/durations';
-import type { SendLimits } from '#libs/runtime/config-file';
+import type { SendLimits } from '#libs/runtime/config-schema';
 import { errorMessage } from '#libs/runtime/errors';
 import type { Settings } from '#libs/runtime/settings';
 import type { Context } from '#libs/service/service';

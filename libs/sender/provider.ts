@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
 import { httpUrl } from '#libs/contracts/primitives';
 import type { Receipt } from '#libs/deliveries/receipts';
-import type { RateLimit } from '#libs/runtime/config-file';
+import type { RateLimit } from '#libs/runtime/config-schema';
 import type { Context } from '#libs/service/service';
 import type { Candidate } from './candidates.js';
 

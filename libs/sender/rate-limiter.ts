@@ -3,7 +3,7 @@ import type { Rank } from '#libs/contracts/channels';
 import { durationMs } from '#libs/contracts/durations';
 import { type Db, epochMs } from '#libs/db/database';
 import { only } from '#libs/runtime/collections';
-import type { RateLimit } from '#libs/runtime/config-file';
+import type { RateLimit } from '#libs/runtime/config-schema';
 import { MAX_OVERTAKES } from './priority-line.js';
 
 /** Covers the time between a token falling due and a worker asking for it, so that none is wasted. */

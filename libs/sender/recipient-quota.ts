@@ -4,7 +4,7 @@ import { durationMs } from '#libs/contracts/durations';
 import { type Db, epochMs, jsonRows, texts } from '#libs/db/database';
 import { Batcher } from '#libs/runtime/batcher';
 import { distinct } from '#libs/runtime/collections';
-import type { RateLimit } from '#libs/runtime/config-file';
+import type { RateLimit } from '#libs/runtime/config-schema';
 
 /** The provider starts its clock a little later than we do. */
 const MARGIN_MS = 2000;

@@ -46,6 +46,18 @@ export class Server {
     });
   }
 
+  /** Every item of a list, through all of its pages. */
+  async list<Item>(path: string, filter: Record<string, string> = {}): Promise<Item[]> {
+    const items: Item[] = [];
+    const query = new URLSearchParams({ ...filter, limit: '500' });
+    for (;;) {
+      const page = await this.call<{ items: Item[]; nextCursor: string | null }>('GET', `${path}?${query}`);
+      items.push(...page.items);
+      if (!page.nextCursor) return items;
+      query.set('cursor', page.nextCursor);
+    }
+  }
+
   /** Gives the JSON answer. A refusal becomes a `UsageError` with the server's own words. */
   async send<Answer>(
     path: string,

@@ -13,10 +13,7 @@ import { providerSettings, type ProviderSources } from '#libs/sender/configured-
 import { limitsOf, sendWithin } from '#libs/sender/outlet';
 import type { Adapter, Outcome, ProviderType } from '#libs/sender/provider';
 import { credentialsIn, redactCredentials } from '#libs/sender/redaction';
-import { smtp } from '#services/email-worker/smtp';
-import { providerTypes as pushTypes } from '#services/push-worker/providers';
-import { providerTypes as smsTypes } from '#services/sms-worker/providers';
-import { providerTypes as wecomTypes } from '#services/wecom-worker/providers';
+import { PROVIDER_TYPES } from './provider-types.js';
 
 export interface TrialOptions {
   to?: string;
@@ -97,15 +94,15 @@ export function tryProvider(wanted: string, { to, text, template, param }: Trial
   const title = 'Belfry test';
   const aliyun = template === undefined ? undefined : { template, params: variablesOf(param) };
   const trials = [
-    ...trialsOf(settings, 'email', [smtp], { subject: title, text }, () => addressOf(emailAddress, to)),
-    ...trialsOf(settings, 'push', pushTypes, { title, body: text, data: {} }, () =>
+    ...trialsOf(settings, 'email', PROVIDER_TYPES.email, { subject: title, text }, () => addressOf(emailAddress, to)),
+    ...trialsOf(settings, 'push', PROVIDER_TYPES.push, { title, body: text, data: {} }, () =>
       addressOf(deviceInput.shape.token, to),
     ),
-    ...trialsOf(settings, 'sms', smsTypes, { body: text, ...segmentsOf(text), aliyun }, () =>
+    ...trialsOf(settings, 'sms', PROVIDER_TYPES.sms, { body: text, ...segmentsOf(text), aliyun }, () =>
       addressOf(phoneNumber, to),
     ),
     // A robot is its own address.
-    ...trialsOf(settings, 'wecom', wecomTypes, { format: 'text', body: text, mentions: [] }, (adapter) =>
+    ...trialsOf(settings, 'wecom', PROVIDER_TYPES.wecom, { format: 'text', body: text, mentions: [] }, (adapter) =>
       adapter.serves?.(MEMBERS_LANE) ? addressOf(wecomId, to) : '',
     ),
   ];

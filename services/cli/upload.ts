@@ -9,6 +9,7 @@ import { CSV_TYPE, type ImportReport, NDJSON_TYPE } from '#libs/contracts/import
 import type { ProblemBody } from '#libs/contracts/problem';
 import { errorCode, errorMessage, UsageError } from '#libs/runtime/errors';
 import { Server, type ServerOptions, withServerOptions } from './api.js';
+import { FAILED } from './exit-codes.js';
 
 const BAR_WIDTH = 30;
 const REDRAW_MS = 100;
@@ -31,7 +32,7 @@ export const withUploadOptions = (command: Command): Command =>
 
 const count = (number: number) => number.toLocaleString('en');
 
-export function progressBar(sent: number, size: number | undefined): string {
+function progressBar(sent: number, size: number | undefined): string {
   const megabytes = `${(sent / 1e6).toFixed(1)} MB`;
   if (!size) return megabytes;
   const share = Math.min(sent / size, 1);
@@ -80,7 +81,7 @@ function print(file: string, { imported, rejected, rejectedCount }: ImportReport
   if (rejectedCount > rejected.length)
     console.error(`...and ${count(rejectedCount - rejected.length)} more.`);
   console.log(`Imported ${count(imported)}, rejected ${count(rejectedCount)}.`);
-  if (rejectedCount > 0) process.exitCode = 1;
+  if (rejectedCount > 0) process.exitCode = FAILED;
 }
 
 /**

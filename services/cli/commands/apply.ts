@@ -1,24 +1,47 @@
 import type { Command } from 'commander';
+import { UsageError } from '#libs/runtime/errors';
 import { Server, type ServerOptions, withServerOptions } from '../api.js';
+import type { Change } from '../changes.js';
+import { NOT_YET } from '../exit-codes.js';
+import { examples } from '../help.js';
 
-async function apply(target: string, options: ServerOptions): Promise<void> {
-  const { readWorkflowFiles } = await import('../workflow-files.js');
-  const files = readWorkflowFiles(target);
+function showChanges(changes: Change[]): void {
+  const count = (wanted: Change['action']) => changes.filter(({ action }) => action === wanted).length;
+  for (const { diff } of changes) if (diff) console.log(diff);
+  console.log(`${count('create')} to create, ${count('update')} to change, ${count('none')} unchanged.`);
+  if (count('none') < changes.length) process.exitCode = NOT_YET;
+}
+
+async function apply(target: string, options: ServerOptions & { check?: boolean }): Promise<void> {
+  const { readDefinitionFiles } = await import('../definition-files.js');
+  const { planChanges, save } = await import('../changes.js');
+  const files = readDefinitionFiles(target);
   const server = new Server(options);
-  for (const { key, definition } of files) {
-    const { version } = await server.call<{ version: number }>(
-      'PUT',
-      `/v1/workflows/${encodeURIComponent(key)}`,
-      definition,
+  const changes = await planChanges(server, files);
+  if (options.check) return showChanges(changes);
+  for (const { file, action, version: current } of changes) {
+    const version =
+      action === 'none'
+        ? current
+        : await save(server, file).catch((error: unknown) => {
+            throw error instanceof UsageError ? new UsageError(`${file.source.path}: ${error.message}`) : error;
+          });
+    console.log(
+      file.kind === 'workflow'
+        ? `${file.key}: version ${version}${action === 'none' ? ', unchanged' : ''}`
+        : `${file.kind} ${file.key}: ${action === 'none' ? 'unchanged' : 'saved'}`,
     );
-    console.log(`${key}: version ${version}`);
   }
 }
 
 export function addApplyCommand(program: Command): void {
   withServerOptions(program.command('apply'))
-    .description("Save workflows from YAML or JSON files. A file's name is its key, unless it has a `key`.")
-    .argument('<folder>', 'a folder of files, or one file')
-    .addHelpText('after', '\nExample:\n  belfry apply examples/orders')
+    .summary('Save workflows, layouts and categories from files.')
+    .description(
+      "Save workflows from YAML or JSON files. Files in a folder named layouts or categories are saved as those. A file's name is its key, unless it has a `key`. Nothing is deleted.",
+    )
+    .argument('[folder]', 'a folder of files, or one file', 'workflows')
+    .option('--check', 'only show what would change, and exit with 2 if anything would')
+    .addHelpText('after', examples('belfry apply workflows --check', 'belfry apply workflows'))
     .action(apply);
 }

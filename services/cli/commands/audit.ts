@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { AuditReport } from '#libs/contracts/audit';
 import { Server, type ServerOptions, withServerOptions } from '../api.js';
+import { FAILED } from '../exit-codes.js';
+import { examples } from '../help.js';
 
 interface AuditOptions extends ServerOptions {
   asOf?: string;
@@ -28,15 +30,16 @@ async function audit({ asOf, window, grace, json, ...server }: AuditOptions): Pr
     if (value !== undefined) query.set(name, value);
   const report = await new Server(server).call<AuditReport>('GET', `/v1/audit?${query.toString()}`);
   console.log(json ? JSON.stringify(report, null, 2) : describe(report));
-  if (!report.ok) process.exitCode = 1;
+  if (!report.ok) process.exitCode = FAILED;
 }
 
 export function addAuditCommand(parent: Command): void {
   withServerOptions(parent.command('audit'))
-    .description('Check the tables for work that was repeated, late or lost. Exits with 1 if any was.')
+    .summary('Look for work that was repeated, late or lost.')
+.description('Check the tables for work that was repeated, late or lost. Exits with 1 if any was.')
     .option('--as-of <time>', 'a past moment, such as 2027-03-01T09:05:00+08:00 (default: now)')
     .option('--window <duration>', 'how far back firings are examined (default: 24h)')
     .option('--grace <duration>', 'how late work may be before it counts (default: 1m)')
     .option('--json', 'print the report as JSON')
-    .action(audit);
+    .addHelpText('after', examples('belfry audit --window 7d')).action(audit);
 }

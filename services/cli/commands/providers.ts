@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { ProviderView } from '#libs/contracts/providers';
 import { Server, type ServerOptions, withServerOptions } from '../api.js';
+import { FAILED } from '../exit-codes.js';
+import { examples } from '../help.js';
 import type { TrialOptions } from '../provider-trial.js';
 
 function describe({ channel, name, type, state, cause, lastError, lastErrorAt }: ProviderView): string {
@@ -18,11 +20,11 @@ async function list(options: ServerOptions & { json?: boolean }): Promise<void> 
 }
 
 export function addProvidersCommand(parent: Command): void {
-  const providers = parent.command('providers').description('List, test, disable and enable providers.');
+  const providers = parent.command('providers').description('List, test, disable and enable providers.').addHelpText('after', examples('belfry providers', 'belfry providers test smtp --to you@example.com'));
   withServerOptions(providers.command('list', { isDefault: true }))
     .description("Show each provider's state and last error.")
     .option('--json', 'print JSON')
-    .action(list);
+    .addHelpText('after', examples('belfry providers list --json')).action(list);
 
   providers
     .command('test')
@@ -37,13 +39,13 @@ export function addProvidersCommand(parent: Command): void {
     .option('--text <text>', 'what to send', 'This is a test message from Belfry.')
     .option('--template <code>', 'for Aliyun: an approved template')
     .option('--param <name=value...>', "for Aliyun: the template's variables")
-    .addHelpText('after', '\nExample:\n  belfry providers test smtp --to you@example.com')
+    .addHelpText('after', examples('belfry providers test smtp --to you@example.com'))
     .action(async (name: string, options: TrialOptions) => {
       const { tryProvider } = await import('../provider-trial.js');
       const { sent, report } = await tryProvider(name, options);
       console.log(report);
       // A provider that hangs would keep its connection, and so the process, alive.
-      process.exit(sent ? 0 : 1);
+      process.exit(sent ? 0 : FAILED);
     });
 
   for (const [action, description] of [
@@ -52,8 +54,8 @@ export function addProvidersCommand(parent: Command): void {
   ] as const) {
     withServerOptions(providers.command(action))
       .description(description)
-      .argument('<channel>')
-      .argument('<name>')
+      .argument('<channel>', 'such as email')
+      .argument('<name>', 'as `belfry providers` lists it').addHelpText('after', examples(`belfry providers ${action} email smtp`))
       .action(async (channel: string, name: string, options: ServerOptions) => {
         const path = `/v1/providers/${encodeURIComponent(channel)}/${encodeURIComponent(name)}/${action}`;
         console.log(describe(await new Server(options).call<ProviderView>('POST', path)));

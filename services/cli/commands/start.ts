@@ -7,6 +7,7 @@ import { readSettings } from '#libs/runtime/settings';
 import { withDeadline } from '#libs/runtime/waiting';
 import type { Host } from '#libs/service/host';
 import { greeting } from '../greeting.js';
+import { examples } from '../help.js';
 import { chooseServices, loadServices } from '../services.js';
 
 /** Under the 30 seconds that Kubernetes and our Compose file allow. What is left is recovered as after a crash. */
@@ -56,8 +57,9 @@ async function start(names: string[]): Promise<void> {
 export function addStartCommand(program: Command): void {
   program
     .command('start')
-    .description('Run services in this process, after bringing the database up to date.')
+    .summary('Run Belfry, or some of its services.')
+.description('Run services in this process, after bringing the database up to date.')
     .argument('[service...]', `any of ${SERVICE_NAMES.join(', ')}; all, if none is named`)
-    .addHelpText('after', '\nExample:\n  belfry start ingest email-worker')
+    .addHelpText('after', examples('belfry start', 'belfry start ingest email-worker'))
     .action(start);
 }

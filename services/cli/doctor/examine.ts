@@ -15,12 +15,8 @@ import { runningProcesses } from '#libs/service/heartbeat';
 import { openEngine } from '#libs/service/open-context';
 import { reviewSealedValues } from '#libs/service/sealed-values';
 import { WorkflowCatalogue } from '#libs/workflows/catalogue';
-import { smtp } from '#services/email-worker/smtp';
-import { providerTypes as pushTypes } from '#services/push-worker/providers';
-import { providerTypes as smsTypes } from '#services/sms-worker/providers';
-import { providerTypes as wecomTypes } from '#services/wecom-worker/providers';
 import { Server } from '../api.js';
-import { type OutputOptions, print, table } from './output.js';
+import { PROVIDER_TYPES } from '../provider-types.js';
 import {
   checkClock,
   checkDatabase,
@@ -43,10 +39,10 @@ interface ProviderState {
 
 function checkProviderSettings(settings: Settings): Verdict {
   const names = Object.entries({
-    email: providerSettings(settings, 'email', [smtp]),
-    push: providerSettings(settings, 'push', pushTypes),
-    sms: providerSettings(settings, 'sms', smsTypes),
-    wecom: providerSettings(settings, 'wecom', wecomTypes),
+    email: providerSettings(settings, 'email', PROVIDER_TYPES.email),
+    push: providerSettings(settings, 'push', PROVIDER_TYPES.push),
+    sms: providerSettings(settings, 'sms', PROVIDER_TYPES.sms),
+    wecom: providerSettings(settings, 'wecom', PROVIDER_TYPES.wecom),
   }).flatMap(([channel, providers]) => providers.map(({ name }) => `${channel}/${name}`));
   return ok(names.length > 0 ? `Valid for ${names.join(', ')}.` : 'None is set.');
 }
@@ -110,9 +106,9 @@ async function checkSecret(db: Db, { secret, previousSecret, dataDir }: Settings
 class Report {
   readonly checks: (Verdict & { check: string })[] = [];
 
-  async run(check: string, examine: () => Verdict | Promise<Verdict>): Promise<Verdict['status']> {
+  async run(check: string, look: () => Verdict | Promise<Verdict>): Promise<Verdict['status']> {
     const verdict = await Promise.resolve()
-      .then(examine)
+      .then(look)
       .catch((error: unknown) => failed(errorMessage(error)));
     this.checks.push({ check, ...verdict });
     return verdict.status;
@@ -158,7 +154,7 @@ async function examineDatabase(report: Report, settings: Settings): Promise<unkn
 }
 
 /** Reads the same settings as `belfry start`, and changes nothing. */
-export async function doctor(options: OutputOptions): Promise<void> {
+export async function examine(): Promise<Report['checks']> {
   const report = new Report();
   let read: Settings | undefined;
   await report.run('settings', () => {
@@ -173,14 +169,5 @@ export async function doctor(options: OutputOptions): Promise<void> {
     await examineDatabase(report, settings);
     await report.run('redis', () => checkRedis(settings.redis));
   }
-  const { checks } = report;
-  const passed = checks.every(({ status }) => status !== 'failed');
-  print(options, { ok: passed, checks }, () =>
-    table(checks, {
-      check: ({ check }) => check,
-      status: ({ status }) => status,
-      detail: ({ detail }) => detail,
-    }),
-  );
-  if (!passed) process.exitCode = 1;
+  return report.checks;
 }

@@ -1,10 +1,12 @@
+import type { Command } from 'commander';
 import { readEnvironment } from '#libs/runtime/environment';
 import { createLogger } from '#libs/runtime/logger';
 import { readSettings } from '#libs/runtime/settings';
-import { migrateWhenUp, openEngine } from '#libs/service/open-context';
-import { type OutputOptions, print } from './output.js';
+import { examples } from '../help.js';
+import { type OutputOptions, print, withJson } from '../output.js';
 
-export async function migrateDatabase(options: OutputOptions): Promise<void> {
+async function migrate(options: OutputOptions): Promise<void> {
+  const { migrateWhenUp, openEngine } = await import('#libs/service/open-context');
   const settings = readSettings(readEnvironment());
   const log = createLogger('silent');
   const engine = await openEngine(settings, log);
@@ -18,4 +20,11 @@ export async function migrateDatabase(options: OutputOptions): Promise<void> {
   } finally {
     await engine.close();
   }
+}
+
+export function addMigrateCommand(program: Command): void {
+  withJson(program.command('migrate'))
+    .description('Bring the database up to date, without starting anything.')
+    .addHelpText('after', examples('belfry migrate'))
+    .action(migrate);
 }

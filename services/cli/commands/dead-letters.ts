@@ -3,7 +3,8 @@ import type { DeadLetterGroups } from '#libs/contracts/dead-letter-reports';
 import type { DeliveryView } from '#libs/contracts/deliveries';
 import { UsageError } from '#libs/runtime/errors';
 import { Server } from '../api.js';
-import { type Options, print, queryOf, serverCommand, table } from './output.js';
+import { examples } from '../help.js';
+import { type Options, print, queryOf, serverCommand, table } from '../output.js';
 
 const FILTERS = {
   channel: 'only this channel',
@@ -87,14 +88,14 @@ export function addDeadLettersCommand(program: Command): void {
     .description('See, replay or discard dead letters.')
     .addHelpText(
       'after',
-      '\nExample:\n  belfry dead-letters replay --channel email --reason max_age --dry-run',
+      examples('belfry dead-letters', 'belfry dead-letters replay --reason max_age'),
     );
-  filteredCommand(parent, 'groups', true).description('Count them by cause (the default).').action(groups);
+  filteredCommand(parent, 'groups', true).description('Count them by cause (the default).').addHelpText('after', examples('belfry dead-letters groups --channel email')).action(groups);
   filteredCommand(parent, 'list')
     .description('List them, newest first.')
     .option('--limit <count>', 'how many to show', '50')
     .option('--cursor <cursor>', 'go on from an earlier list')
-    .action(list);
+    .addHelpText('after', examples('belfry dead-letters list --workflow order-shipped')).action(list);
   const changing = (action: 'replay' | 'discard') =>
     filteredCommand(parent, action)
       .argument('[id...]', 'deliveries, such as dlv_42')
@@ -103,6 +104,6 @@ export function addDeadLettersCommand(program: Command): void {
       .action((ids: string[], options: ChangeOptions) => change(action, ids, options));
   changing('replay')
     .description('Queue them again.')
-    .option('--latest', "render them with the workflow's newest version");
-  changing('discard').description('Give them up.');
+    .option('--latest', "render them with the workflow's newest version").addHelpText('after', examples('belfry dead-letters replay --channel email --reason max_age --dry-run'));
+  changing('discard').description('Give them up.').addHelpText('after', examples('belfry dead-letters discard dlv_42 dlv_43'));
 }

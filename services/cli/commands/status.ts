@@ -5,7 +5,8 @@ import type { QueuesAnswer } from '#libs/contracts/queues';
 import { SERVICE_NAMES } from '#libs/contracts/route';
 import type { StatsView } from '#libs/contracts/stats';
 import { Server } from '../api.js';
-import { type Options, print, serverCommand, table } from './output.js';
+import { examples } from '../help.js';
+import { type Options, print, serverCommand, table } from '../output.js';
 
 const seconds = (value: number | null) => (value === null ? null : `${Math.round(value)}s`);
 
@@ -49,5 +50,5 @@ async function status(options: Options): Promise<void> {
 export function addStatusCommand(program: Command): void {
   serverCommand(program, 'status')
     .description('Show the queues, the last hour, the alerts and what is running.')
-    .action(status);
+    .addHelpText('after', examples('belfry status')).action(status);
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type ServerOptions, withServerOptions } from '../api.js';
+import { type ServerOptions, withServerOptions } from './api.js';
 
 export interface OutputOptions {
   json?: boolean;

@@ -2,20 +2,11 @@ import type { Command } from 'commander';
 import type { KeyView } from '#libs/contracts/keys';
 import { SCOPES } from '#libs/contracts/route';
 import { Server } from '../api.js';
-import { type Options, plain, print, queryOf, serverCommand, table } from './output.js';
+import { examples } from '../help.js';
+import { type Options, plain, print, serverCommand, table } from '../output.js';
 
 async function list(options: Options): Promise<void> {
-  const server = new Server(options);
-  const items: KeyView[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await server.call<{ items: KeyView[]; nextCursor: string | null }>(
-      'GET',
-      `/v1/keys?${queryOf({ limit: '500', cursor })}`,
-    );
-    items.push(...page.items);
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
+  const items = await new Server(options).list<KeyView>('/v1/keys');
   print(options, { items }, () =>
     table(items, {
       id: ({ id }) => id,
@@ -53,15 +44,15 @@ export function addKeysCommand(program: Command): void {
   const parent = program
     .command('keys')
     .description('List, create and revoke API keys.')
-    .addHelpText('after', '\nExample:\n  belfry keys create shop --scopes publish,users');
-  serverCommand(parent, 'list', true).description('List them (the default).').action(list);
+    .addHelpText('after', examples('belfry keys create shop --scopes publish,users'));
+  serverCommand(parent, 'list', true).description('List them (the default).').addHelpText('after', examples('belfry keys list')).action(list);
   serverCommand(parent, 'create')
     .description('Create one, and show it once.')
     .argument('<name>', 'who or what will use it')
     .requiredOption('--scopes <list>', `any of ${SCOPES.join(', ')}`)
-    .action(create);
+    .addHelpText('after', examples('belfry keys create shop --scopes publish,users')).action(create);
   serverCommand(parent, 'revoke')
     .description('End one, and its sign-ins.')
     .argument('<id>', 'such as key_2')
-    .action(revoke);
+    .addHelpText('after', examples('belfry keys revoke key_2')).action(revoke);
 }

@@ -1,0 +1,76 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { stringify } from 'yaml';
+import type { JsonObject } from '#libs/contracts/primitives';
+import { canonicalJson } from '#libs/runtime/collections';
+import { didYouMean } from '#libs/runtime/suggestions';
+import type { Server } from './api.js';
+import { type DefinitionFile, type Kind, type Need, nothingApplied } from './definition-files.js';
+
+const COLLECTIONS: Record<Kind | Need['kind'], string> = {
+  layout: '/v1/layouts',
+  category: '/v1/categories',
+  workflow: '/v1/workflows',
+  calendar: '/v1/calendars',
+};
+
+type Saved = JsonObject & { key: string; version?: number };
+
+/** A file, beside what the server has under its key. */
+export interface Change {
+  file: DefinitionFile;
+  action: 'create' | 'update' | 'none';
+  /** A workflow's newest. */
+  version?: number;
+  /** In the unified format, and empty when nothing differs. */
+  diff: string;
+}
+
+// The database reorders fields, so both sides are sorted.
+const asText = (definition: JsonObject) =>
+  stringify(definition, { sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false });
+
+function compare(file: DefinitionFile, saved: Saved | undefined): Change {
+  const diffFrom = (before: string) =>
+    createTwoFilesPatch(
+      saved ? `${file.kind} ${file.key}` : '/dev/null',
+      file.source.path,
+      before,
+      asText(file.definition),
+      undefined,
+      undefined,
+      { context: 3, headerOptions: FILE_HEADERS_ONLY },
+    );
+  if (!saved) return { file, action: 'create', diff: diffFrom('') };
+  const { key, version, paused, updatedAt, ...definition } = saved;
+  return canonicalJson(definition) === canonicalJson(file.definition)
+    ? { file, action: 'none', version, diff: '' }
+    : { file, action: 'update', version, diff: diffFrom(asText(definition)) };
+}
+
+/** What saving the files would change. It refuses them all if one names a layout or a calendar that is nowhere. */
+export async function planChanges(server: Server, files: DefinitionFile[]): Promise<Change[]> {
+  const saved = new Map<string, Saved[]>();
+  for (const { kind } of files.flatMap((file) => [file, ...file.needs]))
+    if (!saved.has(kind)) saved.set(kind, await server.list<Saved>(COLLECTIONS[kind]));
+
+  const complaints = files.flatMap(({ needs, source }) =>
+    needs.flatMap(({ kind, key, path }) => {
+      const known = [...(saved.get(kind) ?? []), ...files.filter((file) => file.kind === kind)];
+      const keys = known.map(({ key }) => key);
+      const message = `there is no ${kind} "${key}"${didYouMean(key, keys)}`;
+      return keys.includes(key) ? [] : source.refuse([{ path, message }]).message;
+    }),
+  );
+  if (complaints.length > 0) throw nothingApplied(complaints);
+  return files.map((file) =>
+    compare(
+      file,
+      saved.get(file.kind)?.find(({ key }) => key === file.key),
+    ),
+  );
+}
+
+/** Gives a workflow's new version. */
+export async function save(server: Server, { kind, key, definition }: DefinitionFile) {
+  return (await server.call<Saved>('PUT', `${COLLECTIONS[kind]}/${encodeURIComponent(key)}`, definition)).version;
+}

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import type { SearchAnswer, Trace } from '#libs/contracts/search';
+import { Server } from '../api.js';
+import { FAILED } from '../exit-codes.js';
+import { examples } from '../help.js';
+import { deliveryLines, routingLine } from '../outcomes.js';
+import { type Options, plain, print, queryOf, serverCommand } from '../output.js';
+
+const traceLines = ({ event, routing, deliveries, moreDeliveries }: Trace): string[] => [
+  '',
+  `${event.id}  ${event.type}  ${event.createdAt}  trace ${event.traceId}`,
+  ...(event.cancelledAt ? [`  cancelled at ${event.cancelledAt}`] : []),
+  ...(routing.length === 0
+    ? [`  not routed yet${event.sendAt ? `; to be sent at ${event.sendAt}` : ''}`]
+    : []),
+  ...routing.map(routingLine),
+  ...deliveries.flatMap(deliveryLines),
+  ...(moreDeliveries ? ['  and more deliveries'] : []),
+];
+
+async function trace(text: string, options: Options & { limit: string }): Promise<void> {
+  const answer = await new Server(options).call<SearchAnswer>(
+    'GET',
+    `/v1/search?${queryOf({ q: text, limit: options.limit })}`,
+  );
+  const lines = [
+    ...answer.users.map(
+      ({ id, name, email, phone }) => `User ${[id, name, email, phone].filter(Boolean).join(', ')}`,
+    ),
+    ...answer.suppressions.map(
+      ({ channel, address, reason }) => `Suppressed: ${address} (${channel}, ${reason})`,
+    ),
+    ...answer.items.flatMap(traceLines),
+    ...(answer.items.length === 0 ? [`No event matches ${text}.`] : []),
+    ...(answer.nextCursor ? ['', 'There are older events: raise --limit.'] : []),
+  ];
+  print(options, answer, () => lines.map(plain).join('\n').trimStart());
+  if (answer.items.length === 0) process.exitCode = FAILED;
+}
+
+export function addTraceCommand(program: Command): void {
+  serverCommand(program, 'trace')
+    .summary('Show what became of events, and why.')
+.description('Show what became of events, and why. Exits with 1 if none matches.')
+    .argument('<text>', 'a user id, address, order id, idempotency key, trace id, event id or delivery id')
+    .option('--limit <count>', 'how many events to show', '10')
+    .addHelpText('after', examples('belfry trace ada@example.com'))
+    .action(trace);
+}

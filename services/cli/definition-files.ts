@@ -1,0 +1,97 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, extname, join, resolve } from 'node:path';
+import { z } from 'zod';
+import { layoutErrors, layoutsOf } from '#libs/channels/layouts';
+import { categoryInput } from '#libs/contracts/categories';
+import { layoutDefinition } from '#libs/contracts/layouts';
+import { externalId, type JsonObject } from '#libs/contracts/primitives';
+import type { FieldError } from '#libs/contracts/problem';
+import { workflowDefinition, type WorkflowDefinition } from '#libs/contracts/workflows';
+import { UsageError } from '#libs/runtime/errors';
+import { YamlFile } from '#libs/runtime/yaml-file';
+import { workflowErrors } from '#libs/workflows/checks';
+
+/** In the order in which they are saved, as a workflow's layout must be there before it. */
+const KINDS = ['layout', 'category', 'workflow'] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** Something that a definition names, and the path of the field that names it. */
+export interface Need {
+  kind: 'layout' | 'calendar';
+  key: string;
+  path: string;
+}
+
+export interface DefinitionFile {
+  kind: Kind;
+  key: string;
+  definition: JsonObject;
+  needs: Need[];
+  source: YamlFile;
+}
+
+const needsOf = ({ steps }: WorkflowDefinition): Need[] =>
+  steps.flatMap((step, index) => {
+    const needs = layoutsOf(step).map(([path, key]): Need => ({ kind: 'layout', key, path }));
+    const calendar = step.digest?.schedule?.calendar;
+    if (calendar) needs.push({ kind: 'calendar', key: calendar, path: 'digest.schedule.calendar' });
+    return needs.map((need) => ({ ...need, path: `steps.${index}.${need.path}` }));
+  });
+
+/** The fields of a file that are no part of its definition. `$schema` is how a JSON file names its schema to editors. */
+export const fileFields = {
+  $schema: z.string().optional(),
+  key: externalId.optional().describe("By default, the file's name."),
+};
+
+function readDefinitionFile(path: string): DefinitionFile {
+  const source = new YamlFile(path);
+  const { $schema, key = basename(path, extname(path)), ...rest } = source.parse(z.looseObject(fileFields));
+  function checked<Schema extends z.ZodType>(
+    schema: Schema,
+    errorsOf?: (definition: z.output<Schema>) => FieldError[],
+  ) {
+    const definition = source.parse(schema, rest);
+    const errors = errorsOf?.(definition) ?? [];
+    if (errors.length > 0) throw source.refuse(errors);
+    return { key, definition, source };
+  }
+  const folder = basename(dirname(resolve(path))).toLowerCase();
+  if (folder === 'layouts') return { kind: 'layout', ...checked(layoutDefinition, layoutErrors), needs: [] };
+  if (folder === 'categories') return { kind: 'category', ...checked(categoryInput), needs: [] };
+  const workflow = checked(workflowDefinition, workflowErrors);
+  return { kind: 'workflow', ...workflow, needs: needsOf(workflow.definition) };
+}
+
+function pathsIn(target: string): string[] {
+  if (!existsSync(target)) throw new UsageError(`${target}: there is no such file or folder`);
+  if (!statSync(target).isDirectory()) return [target];
+  // Editors and macOS leave hidden files beside the real ones.
+  const names = readdirSync(target, { recursive: true, encoding: 'utf8' }).filter(
+    (name) => /\.(ya?ml|json)$/i.test(name) && !/(^|[\\/])(\.|node_modules[\\/])/.test(name),
+  );
+  if (names.length === 0) throw new UsageError(`${target}: there is no .yaml, .yml or .json file in it`);
+  return names.sort().map((name) => join(target, name));
+}
+
+export const nothingApplied = (complaints: string[]) =>
+  new UsageError(`${complaints.join('\n')}\nNothing was applied.`);
+
+/** Reads a file, or all those in a folder. Every mistake is reported, each with its file and line. */
+export function readDefinitionFiles(target: string): DefinitionFile[] {
+  const files: DefinitionFile[] = [];
+  const complaints: string[] = [];
+  for (const path of pathsIn(target)) {
+    try {
+      const file = readDefinitionFile(path);
+      const twin = files.find(({ kind, key }) => kind === file.kind && key === file.key);
+      if (twin) complaints.push(`${path}: the key "${file.key}" is also that of ${twin.source.path}`);
+      files.push(file);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      complaints.push(error.message);
+    }
+  }
+  if (complaints.length > 0) throw nothingApplied(complaints);
+  return KINDS.flatMap((kind) => files.filter((file) => file.kind === kind));
+}

@@ -1,0 +1,46 @@
+import { Command } from 'commander';
+import { VERSION } from '#libs/service/version';
+import { addApplyCommand } from './commands/apply.js';
+import { addAuditCommand } from './commands/audit.js';
+import { addDeadLettersCommand } from './commands/dead-letters.js';
+import { addDoctorCommand } from './commands/doctor.js';
+import { addImportCommand } from './commands/import.js';
+import { addInitCommand } from './commands/init.js';
+import { addKeysCommand } from './commands/keys.js';
+import { addMigrateCommand } from './commands/migrate.js';
+import { addProvidersCommand } from './commands/providers.js';
+import { addSendCommand } from './commands/send.js';
+import { addStartCommand } from './commands/start.js';
+import { addStatusCommand } from './commands/status.js';
+import { addTraceCommand } from './commands/trace.js';
+import { examples } from './help.js';
+
+/** In the order of `--help`. Each loads the drivers and engines that it needs only when it runs. */
+const COMMANDS = [
+  addInitCommand,
+  addStartCommand,
+  addApplyCommand,
+  addSendCommand,
+  addImportCommand,
+  addStatusCommand,
+  addTraceCommand,
+  addDeadLettersCommand,
+  addProvidersCommand,
+  addKeysCommand,
+  addDoctorCommand,
+  addAuditCommand,
+  addMigrateCommand,
+];
+
+export function createProgram(): Command {
+  const program = new Command('belfry')
+    .description('Notifications and reminders that lose nothing.')
+    .version(VERSION)
+    .showHelpAfterError('Add --help to see the options and an example.')
+    .addHelpText(
+      'after',
+      examples('belfry init', 'belfry start', 'belfry send belfry.welcome --to you@example.com'),
+    );
+  for (const add of COMMANDS) add(program);
+  return program;
+}
