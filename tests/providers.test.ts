@@ -494,10 +494,11 @@ describeWithServers('providers', () => {
         join(stack.folder, 'key.p8'),
         '-----BEGIN PRIVATE KEY-----\nbroken\n-----END PRIVATE KEY-----',
       );
+      writeFileSync(join(stack.folder, 'empty.yaml'), '');
       const { code, text } = await belfry(['start', 'push-worker'], {
         ...apns.env,
         APNS_KEY: 'key.p8',
-        BELFRY_CONFIG: undefined,
+        BELFRY_CONFIG: 'empty.yaml',
       });
       expect([code, text]).toEqual([
         1,

@@ -50,7 +50,7 @@ describe.each(Object.entries(SAVED_AS))('a file saved as %s', (_, saved) => {
 
   it('gives its configuration, with references filled in', () => {
     const path = file(
-      'belfry.yaml',
+      'saved.yaml',
       saved('channels:\n  email:\n    concurrency: ${WIDTH}\n    timeout: ${LIMIT:-5s}\n'),
     );
     expect(readSettings({ BELFRY_CONFIG: path, WIDTH: '7' }).config.channels).toEqual({
@@ -65,10 +65,17 @@ it('refuses a line of .env that sets nothing', () => {
   );
 });
 
+it('refuses a value of .env that # would cut short, and takes it in quotes', () => {
+  const read = (line) => readEnvironment({}, file('.env', `PORT=1 # a comment\n${line}\n`));
+  expect(() => read('SMTP_URL=smtp://me:pa#ss@host')).toThrow(/\.env:2: SMTP_URL: .*put the value in quotes/);
+  expect(read('SMTP_URL="smtp://me:pa#ss@host"')).toEqual({ PORT: '1', SMTP_URL: 'smtp://me:pa#ss@host' });
+});
+
 it.each([
-  ['channels:\n  email:\n    concurency: 3\n', /:3: channels.email.concurency: is not a known field/],
+  ['channels:\n  emial: {}\n', /:2: channels.emial: .*did you mean "email"\?/],
+  ['channels:\n  email:\n    concurency: 3\n', /:3: channels.email.concurency: is not a known field; did you mean "concurrency"/],
   ['channels:\n  email:\n    timeout: ${UNSET}\n', /:3: UNSET is not set/],
   ['channels:\n\temail: {}\n', /:2: Tabs/],
 ])('gives the line of the mistake in %j', (text, message) => {
-  expect(() => readSettings({ BELFRY_CONFIG: file('belfry.yaml', text) })).toThrow(message);
+  expect(() => readSettings({ BELFRY_CONFIG: file('wrong.yaml', text) })).toThrow(message);
 });

@@ -2,11 +2,9 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { durationMs } from '#libs/contracts/durations';
 import { durationBetween, httpUrl } from '#libs/contracts/primitives';
-import { describeFieldError } from '#libs/contracts/problem';
 import { fieldErrorsOf } from '#libs/contracts/validation';
 import { type Config, readConfig } from './config-file.js';
-import type { Environment } from './environment.js';
-import { UsageError } from './errors.js';
+import { type Environment, refuseVariables } from './environment.js';
 
 const wholeNumber = (min: number, max: number) => {
   const error = `must be a whole number from ${min} to ${max}`;
@@ -78,6 +76,8 @@ const variables = z
       complain('REDIS_CLUSTER_NODES', 'cannot be set with REDIS_SENTINELS');
   });
 
+export const VARIABLE_NAMES = Object.keys(variables.shape);
+
 export interface RedisSettings {
   /** With Sentinel or Cluster it gives only the credentials, the database number and TLS. */
   url?: string;
@@ -109,7 +109,7 @@ export interface Settings {
 
 export function readSettings(environment: Environment): Settings {
   const parsed = variables.safeParse(environment);
-  if (!parsed.success) throw new UsageError(fieldErrorsOf(parsed.error).map(describeFieldError).join('\n'));
+  if (!parsed.success) throw refuseVariables(fieldErrorsOf(parsed.error), environment);
   const values = parsed.data;
   const { DATABASE_URL: url, REDIS_URL, REDIS_SENTINELS: nodes, REDIS_CLUSTER_NODES: clusterNodes } = values;
   const sentinel = nodes && {

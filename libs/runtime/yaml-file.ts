@@ -8,12 +8,24 @@ import {
   parseDocument,
   type Scalar,
   visit,
+  type YAMLError,
 } from 'yaml';
 import type { z } from 'zod';
 import { describeFieldError, type FieldError, Problem } from '#libs/contracts/problem';
 import { validate } from '#libs/contracts/validation';
 import { errorMessage, UsageError } from './errors.js';
+import { suggestionsFor } from './suggestions.js';
 import { readTextFile } from './text-file.js';
+
+const QUOTE_IT = 'if the value is text, put it in quotes';
+
+function describeSyntaxError({ code, message }: YAMLError, line: string): string {
+  if (code === 'MULTIPLE_DOCS') return 'a file holds one document; split it at the ---';
+  if (code === 'TAB_AS_INDENT') return `${message}; indent with spaces`;
+  if (code === 'BAD_DQ_ESCAPE') return `${message}; write a backslash twice`;
+  // YAML gives a meaning to a leading { or *, and to a second colon.
+  return /^[\s-]*\w+: +([{*@`%]|[^'"[].*:( |$))/.test(line) ? `${message}; ${QUOTE_IT}` : message;
+}
 
 /** A YAML or JSON file that can say on which line each of its values stands. */
 export class YamlFile {
@@ -21,17 +33,23 @@ export class YamlFile {
   private readonly document: Document;
 
   constructor(readonly path: string) {
-    this.document = parseDocument(readTextFile(path), {
+    const text = readTextFile(path);
+    this.document = parseDocument(text, {
       lineCounter: this.lines,
       prettyErrors: false,
       merge: true,
+      logLevel: 'error',
     });
     const [error] = this.document.errors;
     if (error) {
-      const message =
-        error.code === 'MULTIPLE_DOCS' ? 'a file holds one document; split it at the ---' : error.message;
-      throw new UsageError(`${this.place(error.pos[0])}: ${message}`);
+      const line = text.split('\n')[this.lines.linePos(error.pos[0]).line - 1] ?? '';
+      throw new UsageError(`${this.place(error.pos[0])}: ${describeSyntaxError(error, line)}`);
     }
+    // `Order #{{ id }}` is valid YAML for "Order", and would be sent so.
+    this.replaceText((value, { type, comment }) => {
+      if (type === 'PLAIN' && /^\S*\{\{/.test(comment ?? '')) throw new Error(`# starts a comment; ${QUOTE_IT}`);
+      return value;
+    });
   }
 
   private place(offset: number): string {
@@ -91,7 +109,8 @@ export class YamlFile {
     parent: PropertyKey[] = [],
   ): z.output<Schema> {
     const parsed = validate(schema, value, parent);
-    if (parsed instanceof Problem) throw this.refuse(parsed.errors);
-    return parsed;
+    if (!(parsed instanceof Problem)) return parsed;
+    const suggestions = suggestionsFor(schema, value, parent);
+    throw this.refuse(parsed.errors.map(({ path, message }) => ({ path, message: message + (suggestions.get(path) ?? '') })));
   }
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { ChannelName } from '#libs/contracts/channels';
-import { describeFieldError, Problem } from '#libs/contracts/problem';
+import { Problem } from '#libs/contracts/problem';
 import { validate } from '#libs/contracts/validation';
 import { providerName, type SendLimits, sendLimits } from '#libs/runtime/config-schema';
-import { UsageError } from '#libs/runtime/errors';
+import { refuseVariables } from '#libs/runtime/environment';
 import type { Settings } from '#libs/runtime/settings';
 import type { Context } from '#libs/service/service';
 import { limitsOf, Outlet, type Outlets } from './outlet.js';
@@ -35,7 +35,7 @@ function fromEnvironment<Content>(
       path: kind.variables[path] ?? path,
       message,
     }));
-    throw new UsageError(named.map(describeFieldError).join('\n'));
+    throw refuseVariables(named, environment);
   }
   return [{ name: kind.type, kind, options }];
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { SERVICE_NAMES } from '#libs/contracts/route';
@@ -39,6 +40,10 @@ async function start(names: string[]): Promise<void> {
   const services = chooseServices(names);
   const settings = readSettings(readEnvironment());
   const log = createLogger(settings.logLevel);
+  if (existsSync('.env')) {
+    const { misspeltSettings } = await import('../misspelt-settings.js');
+    for (const warning of misspeltSettings(settings.environment)) log.warn(warning);
+  }
   // A client library's stray rejection must not end every other send in the process.
   process.on('unhandledRejection', (err) =>
     log.error({ err }, 'A promise was rejected and nobody was waiting'),

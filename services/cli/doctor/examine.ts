@@ -16,6 +16,7 @@ import { openEngine } from '#libs/service/open-context';
 import { reviewSealedValues } from '#libs/service/sealed-values';
 import { WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { Server } from '../api.js';
+import { misspeltSettings } from '../misspelt-settings.js';
 import { PROVIDER_TYPES } from '../provider-types.js';
 import {
   checkClock,
@@ -159,6 +160,8 @@ export async function examine(): Promise<Report['checks']> {
   let read: Settings | undefined;
   await report.run('settings', () => {
     read = readSettings(readEnvironment());
+    const misspelt = misspeltSettings(read.environment);
+    if (misspelt.length > 0) return warning(misspelt.join(' '));
     return read.postgres && !read.publicUrl
       ? warning('BELFRY_PUBLIC_URL is not set, so links in mail name this machine.')
       : ok('Valid.');

@@ -2,7 +2,7 @@
 # belfry send sign-in.requested --to +14155550123 --secrets '{"code":"493817"}'
 on: sign-in.requested
 category: account
-priority: urgent
+priority: high
 # It passes opt-outs and quiet hours.
 critical: true
 steps:
