@@ -12,7 +12,12 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 function providerSchema({ type, options }: { type: string; options: z.ZodType }) {
   const fields = options instanceof z.ZodPipe ? options.in : options;
   if (!(fields instanceof z.ZodObject)) throw new Error(`The options of ${type} are not an object.`);
-  return z.strictObject({ type: z.literal(type), name: providerName.optional(), ...fields.shape, ...sendLimits });
+  return z.strictObject({
+    type: z.literal(type),
+    name: providerName.optional(),
+    ...fields.shape,
+    ...sendLimits,
+  });
 }
 
 const withProviders = Object.entries(PROVIDER_TYPES).map(([channel, types]) => {
@@ -22,14 +27,21 @@ const withProviders = Object.entries(PROVIDER_TYPES).map(([channel, types]) => {
 const withoutProviders = channelConfig.omit({ providers: true }).optional();
 const config = configSchema.extend({
   channels: z
-    .strictObject({ ...Object.fromEntries(withProviders), webhook: withoutProviders, inbox: withoutProviders })
+    .strictObject({
+      ...Object.fromEntries(withProviders),
+      webhook: withoutProviders,
+      inbox: withoutProviders,
+    })
     .optional(),
 });
 
 /** Any single value of the configuration may be written as `${NAME}`. */
 function allowingReferences(_key: string, value: unknown): unknown {
   const { type, pattern, format, enum: choices, description, ...rest } = (value ?? {}) as JsonSchema;
-  const isNarrow = type === 'string' ? (pattern ?? format ?? choices ?? rest.minLength) : /^(integer|number|boolean)$/.test(String(type));
+  const isNarrow =
+    type === 'string'
+      ? (pattern ?? format ?? choices ?? rest.minLength)
+      : /^(integer|number|boolean)$/.test(String(type));
   if (!isNarrow) return value;
   const own = { type, pattern, format, enum: choices, ...rest };
   return { description, default: rest.default, anyOf: [own, { $ref: '#/definitions/reference' }] };

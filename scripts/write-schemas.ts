@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
 import { schemaFiles } from './json-schemas.js';
 
-for (const [name, text] of schemaFiles()) writeFileSync(new URL(`../../schemas/${name}`, import.meta.url), text);
+for (const [name, text] of schemaFiles())
+  writeFileSync(new URL(`../../schemas/${name}`, import.meta.url), text);

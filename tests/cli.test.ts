@@ -4,6 +4,8 @@ import { parseMail, SmtpFake } from '#libs/testing/fakes/smtp-fake';
 import { Stack } from '#libs/testing/stack';
 import { describeWithServers, stoppedAfter } from '#libs/testing/suites';
 
+const ORDER = ['--data', '{"orderId":"A-1","carrier":"DHL"}'];
+
 describeWithServers('a project made by belfry init', () => {
   const keep = stoppedAfter('all');
   let stack, smtp, belfry, created;
@@ -18,7 +20,8 @@ describeWithServers('a project made by belfry init', () => {
 
   beforeAll(async () => {
     smtp = await keep(new SmtpFake().start());
-    smtp.onRecipient = (address) => ({ 'gone@example.com': '550 5.1.1 No such user', 'busy@example.com': '450 4.2.1 Busy' })[address];
+    smtp.onRecipient = (address) =>
+      ({ 'gone@example.com': '550 5.1.1 No such user', 'busy@example.com': '450 4.2.1 Busy' })[address];
     stack = await keep(Stack.create({ env: smtp.env }));
     writeFileSync(pathOf('.env'), 'TWILO_FROM=+14155550100\n');
     created = await run('init');
@@ -52,7 +55,9 @@ describeWithServers('a project made by belfry init', () => {
     edit('workflows/order-shipped.yaml', 'layout: mian', 'layout: main');
     expect(refused).toEqual({
       code: 1,
-      text: expect.stringContaining('order-shipped.yaml:7: steps.0.layout: there is no layout "mian"; did you mean "main"?'),
+      text: expect.stringContaining(
+        'order-shipped.yaml:7: steps.0.layout: there is no layout "mian"; did you mean "main"?',
+      ),
     });
     expect((await stack.api.request('GET', '/v1/layouts/main')).status).toBe(404);
   });
@@ -62,7 +67,10 @@ describeWithServers('a project made by belfry init', () => {
       code: 0,
       text: 'layout main: saved\ncategory orders: saved\norder-shipped: version 1\nsign-in-code: version 1',
     });
-    expect(await run('apply', '--check')).toEqual({ code: 0, text: '0 to create, 0 to change, 4 unchanged.' });
+    expect(await run('apply', '--check')).toEqual({
+      code: 0,
+      text: '0 to create, 0 to change, 4 unchanged.',
+    });
 
     edit('workflows/sign-in-code.yaml', 'priority: high', 'priority: low');
     const { code, text } = await run('apply', '--check');
@@ -72,15 +80,20 @@ describeWithServers('a project made by belfry init', () => {
   });
 
   it('follows an event until its mail is sent', async () => {
-    const sent = await run('send', 'order.shipped', '--to', 'ada@example.com', '--data', '{"orderId":"A-1"}');
+    const sent = await run('send', 'order.shipped', '--to', 'ada@example.com', ...ORDER);
     expect(sent).toEqual({ code: 0, text: expect.stringContaining('email to ada@example.com: sent') });
     const mail = await parseMail(smtp.mails.items.find(({ to }) => to.includes('ada@example.com')));
-    expect(mail).toMatchObject({ subject: 'Order A-1 has shipped', html: expect.stringContaining('max-width:560px') });
+    expect(mail).toMatchObject({
+      subject: 'Order A-1 has shipped',
+      html: expect.stringContaining('max-width:560px'),
+    });
   });
 
   it('reads belfry.yaml unasked, and says when a message went only to the sandbox', async () => {
     writeFileSync(pathOf('secrets.json'), '{"code":"493817"}');
-    expect(await run('send', 'sign-in.requested', '--to', '+14155550123', '--secrets', '@secrets.json')).toEqual({
+    expect(
+      await run('send', 'sign-in.requested', '--to', '+14155550123', '--secrets', '@secrets.json'),
+    ).toEqual({
       code: 0,
       text: expect.stringContaining('1 sent (1 only to the sandbox'),
     });
@@ -98,10 +111,10 @@ describeWithServers('a project made by belfry init', () => {
   });
 
   it.each([
-    [['order.shipped', '--to', 'gone@example.com'], 1, /No such user[^]*1 failed/],
+    [['order.shipped', '--to', 'gone@example.com', ...ORDER], 1, /No such user[^]*1 failed/],
     [['order.shiped', '--to', 'ada@example.com'], 1, /did you mean "order.shipped"\?\nNothing was sent/],
     [['order.shipped', '--data', '{orderId:1}'], 1, /^--data: must be JSON/],
-    [['order.shipped', '--to', 'busy@example.com', '--timeout', '100ms'], 2, /Not finished yet/],
+    [['order.shipped', '--to', 'busy@example.com', ...ORDER, '--timeout', '100ms'], 2, /Not finished yet/],
   ])('ends send %j with the code %i', async (args, code, text) => {
     expect(await run('send', ...args)).toEqual({ code, text: expect.stringMatching(text) });
   });

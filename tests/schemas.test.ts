@@ -34,9 +34,17 @@ it("accepts the manual's configuration, and a reference in place of a number", (
 });
 
 it.each([
-  ['a misspelt step field', workflow, '{ on: a, category: b, steps: [{ channel: sms, body: Hi, dealy: 1s }] }'],
+  [
+    'a misspelt step field',
+    workflow,
+    '{ on: a, category: b, steps: [{ channel: sms, body: Hi, dealy: 1s }] }',
+  ],
   ['a workflow with no steps', workflow, '{ on: a, category: b }'],
-  ["another provider's field", config, 'channels: { email: { providers: [{ type: smtp, url: "smtp://a", authToken: b }] } }'],
+  [
+    "another provider's field",
+    config,
+    'channels: { email: { providers: [{ type: smtp, url: "smtp://a", authToken: b }] } }',
+  ],
   ['text in place of a number', config, 'inbox: { maxStreams: many }'],
 ])('marks %s', (_, validate, text) => {
   expect(errorsOf(validate, text)).not.toEqual([]);

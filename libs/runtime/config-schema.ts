@@ -43,19 +43,27 @@ export type ChannelConfig = z.output<typeof channelConfig>;
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
   channels: z.partialRecord(channelName, channelConfig).default({}),
-  defaultTimezone: timeZone.default('UTC').describe('For the quiet hours and the digest schedules of a user who has no zone.'),
+  defaultTimezone: timeZone
+    .default('UTC')
+    .describe('For the quiet hours and the digest schedules of a user who has no zone.'),
   defaultLocale: locale.optional().describe('For recipients who have no language of their own.'),
   users: z
     .strictObject({
-      defaultRegion: phoneRegion.optional().describe('The country of a phone number that has no country code.'),
+      defaultRegion: phoneRegion
+        .optional()
+        .describe('The country of a phone number that has no country code.'),
     })
     .prefault({}),
   inbox: z
     .strictObject({
       keep: durationBetween('1s', '3660d').default('180d').describe("From an item's latest event."),
-      resumeWindow: durationBetween('1s', '3660d').default('30d').describe('How long a client may stay away and still catch up without reloading.'),
+      resumeWindow: durationBetween('1s', '3660d')
+        .default('30d')
+        .describe('How long a client may stay away and still catch up without reloading.'),
       heartbeat: durationBetween('100ms', '10m').default('15s'),
-      stallTimeout: durationBetween('100ms', '10m').default('30s').describe('How long a stream may leave what was written to it unread.'),
+      stallTimeout: durationBetween('100ms', '10m')
+        .default('30s')
+        .describe('How long a stream may leave what was written to it unread.'),
       maxStreams: count.default(20_000),
       maxStreamsPerUser: count.default(1000),
     })
@@ -75,17 +83,25 @@ export const configSchema = z.strictObject({
   calendars: z
     .strictObject({
       fetchTimeout: durationBetween('10ms', '2m').default('10s').describe("For one mirror's whole answer."),
-      warnAhead: durationBetween('0s', '366d').default('30d').describe('How long before its data ends a calendar is warned about.'),
+      warnAhead: durationBetween('0s', '366d')
+        .default('30d')
+        .describe('How long before its data ends a calendar is warned about.'),
     })
     .prefault({}),
   expiry: z
     .strictObject({
-      retention: durationBetween('1s', '3660d').default('30d').describe('How long an item is kept after it was redeemed, revoked or reported.'),
+      retention: durationBetween('1s', '3660d')
+        .default('30d')
+        .describe('How long an item is kept after it was redeemed, revoked or reported.'),
     })
     .prefault({}),
   retention: z
     .strictObject({
-      history: keptFor('7d').default('30d').describe('Events and their deliveries. An event holds its idempotency key, which is promised for 7 days.'),
+      history: keptFor('7d')
+        .default('30d')
+        .describe(
+          'Events and their deliveries. An event holds its idempotency key, which is promised for 7 days.',
+        ),
       deadLetters: keptFor('1h').default('90d'),
       firings: keptFor('7d').default('90d'),
       sandbox: keptFor('1m').default('7d'),
@@ -100,7 +116,9 @@ export const configSchema = z.strictObject({
     .strictObject({
       recipients: recipients.optional().describe('Named on the events that tell of an alert.'),
       every: durationBetween('100ms', '1h').default('15s'),
-      window: durationBetween('1s', '1h').default('15m').describe('How far back new dead letters and the success rate are judged.'),
+      window: durationBetween('1s', '1h')
+        .default('15m')
+        .describe('How far back new dead letters and the success rate are judged.'),
       backlogAge: durationBetween('1s', '7d').default('5m'),
       lowPriorityBacklogAge: durationBetween('1s', '7d').default('1h'),
       successRate: z.coerce.number().min(0).max(1).default(0.9),

@@ -73,7 +73,10 @@ it('refuses a value of .env that # would cut short, and takes it in quotes', () 
 
 it.each([
   ['channels:\n  emial: {}\n', /:2: channels.emial: .*did you mean "email"\?/],
-  ['channels:\n  email:\n    concurency: 3\n', /:3: channels.email.concurency: is not a known field; did you mean "concurrency"/],
+  [
+    'channels:\n  email:\n    concurency: 3\n',
+    /:3: channels.email.concurency: is not a known field; did you mean "concurrency"/,
+  ],
   ['channels:\n  email:\n    timeout: ${UNSET}\n', /:3: UNSET is not set/],
   ['channels:\n\temail: {}\n', /:2: Tabs/],
 ])('gives the line of the mistake in %j', (text, message) => {

@@ -51,11 +51,16 @@ function suggestionFor(issue: Issue, given: unknown): string {
 }
 
 /** What the writer of a refused value may have meant, by the path of each field at fault. */
-export function suggestionsFor(schema: z.ZodType, value: unknown, parent: PropertyKey[]): Map<string, string> {
+export function suggestionsFor(
+  schema: z.ZodType,
+  value: unknown,
+  parent: PropertyKey[],
+): Map<string, string> {
   // A finished issue no longer says which fields its object allows, so they are noted on the way.
   const allowed = new Map<unknown, string[]>();
   const { error } = schema.safeParse(value, {
-    error: ({ code, input, inst }) => void (code === 'unrecognized_keys' && allowed.set(input, namesOf(inst))),
+    error: ({ code, input, inst }) =>
+      void (code === 'unrecognized_keys' && allowed.set(input, namesOf(inst))),
   });
   const suggestions = withAlternatives(error?.issues ?? [], []).flatMap((issue) => {
     const given = valueAt(value, issue.path);

@@ -47,7 +47,8 @@ export class YamlFile {
     }
     // `Order #{{ id }}` is valid YAML for "Order", and would be sent so.
     this.replaceText((value, { type, comment }) => {
-      if (type === 'PLAIN' && /^\S*\{\{/.test(comment ?? '')) throw new Error(`# starts a comment; ${QUOTE_IT}`);
+      if (type === 'PLAIN' && /^\S*\{\{/.test(comment ?? ''))
+        throw new Error(`# starts a comment; ${QUOTE_IT}`);
       return value;
     });
   }
@@ -111,6 +112,8 @@ export class YamlFile {
     const parsed = validate(schema, value, parent);
     if (!(parsed instanceof Problem)) return parsed;
     const suggestions = suggestionsFor(schema, value, parent);
-    throw this.refuse(parsed.errors.map(({ path, message }) => ({ path, message: message + (suggestions.get(path) ?? '') })));
+    throw this.refuse(
+      parsed.errors.map(({ path, message }) => ({ path, message: message + (suggestions.get(path) ?? '') })),
+    );
   }
 }

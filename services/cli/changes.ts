@@ -72,5 +72,6 @@ export async function planChanges(server: Server, files: DefinitionFile[]): Prom
 
 /** Gives a workflow's new version. */
 export async function save(server: Server, { kind, key, definition }: DefinitionFile) {
-  return (await server.call<Saved>('PUT', `${COLLECTIONS[kind]}/${encodeURIComponent(key)}`, definition)).version;
+  return (await server.call<Saved>('PUT', `${COLLECTIONS[kind]}/${encodeURIComponent(key)}`, definition))
+    .version;
 }

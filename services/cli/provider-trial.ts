@@ -94,7 +94,9 @@ export function tryProvider(wanted: string, { to, text, template, param }: Trial
   const title = 'Belfry test';
   const aliyun = template === undefined ? undefined : { template, params: variablesOf(param) };
   const trials = [
-    ...trialsOf(settings, 'email', PROVIDER_TYPES.email, { subject: title, text }, () => addressOf(emailAddress, to)),
+    ...trialsOf(settings, 'email', PROVIDER_TYPES.email, { subject: title, text }, () =>
+      addressOf(emailAddress, to),
+    ),
     ...trialsOf(settings, 'push', PROVIDER_TYPES.push, { title, body: text, data: {} }, () =>
       addressOf(deviceInput.shape.token, to),
     ),
@@ -102,8 +104,12 @@ export function tryProvider(wanted: string, { to, text, template, param }: Trial
       addressOf(phoneNumber, to),
     ),
     // A robot is its own address.
-    ...trialsOf(settings, 'wecom', PROVIDER_TYPES.wecom, { format: 'text', body: text, mentions: [] }, (adapter) =>
-      adapter.serves?.(MEMBERS_LANE) ? addressOf(wecomId, to) : '',
+    ...trialsOf(
+      settings,
+      'wecom',
+      PROVIDER_TYPES.wecom,
+      { format: 'text', body: text, mentions: [] },
+      (adapter) => (adapter.serves?.(MEMBERS_LANE) ? addressOf(wecomId, to) : ''),
     ),
   ];
   const matches = trials.filter(({ name, fullName }) => wanted === name || wanted === fullName);

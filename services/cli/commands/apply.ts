@@ -24,7 +24,9 @@ async function apply(target: string, options: ServerOptions & { check?: boolean 
       action === 'none'
         ? current
         : await save(server, file).catch((error: unknown) => {
-            throw error instanceof UsageError ? new UsageError(`${file.source.path}: ${error.message}`) : error;
+            throw error instanceof UsageError
+              ? new UsageError(`${file.source.path}: ${error.message}`)
+              : error;
           });
     console.log(
       file.kind === 'workflow'

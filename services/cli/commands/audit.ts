@@ -36,10 +36,11 @@ async function audit({ asOf, window, grace, json, ...server }: AuditOptions): Pr
 export function addAuditCommand(parent: Command): void {
   withServerOptions(parent.command('audit'))
     .summary('Look for work that was repeated, late or lost.')
-.description('Check the tables for work that was repeated, late or lost. Exits with 1 if any was.')
+    .description('Check the tables for work that was repeated, late or lost. Exits with 1 if any was.')
     .option('--as-of <time>', 'a past moment, such as 2027-03-01T09:05:00+08:00 (default: now)')
     .option('--window <duration>', 'how far back firings are examined (default: 24h)')
     .option('--grace <duration>', 'how late work may be before it counts (default: 1m)')
     .option('--json', 'print the report as JSON')
-    .addHelpText('after', examples('belfry audit --window 7d')).action(audit);
+    .addHelpText('after', examples('belfry audit --window 7d'))
+    .action(audit);
 }

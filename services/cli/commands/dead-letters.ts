@@ -86,16 +86,17 @@ export function addDeadLettersCommand(program: Command): void {
   const parent = program
     .command('dead-letters')
     .description('See, replay or discard dead letters.')
-    .addHelpText(
-      'after',
-      examples('belfry dead-letters', 'belfry dead-letters replay --reason max_age'),
-    );
-  filteredCommand(parent, 'groups', true).description('Count them by cause (the default).').addHelpText('after', examples('belfry dead-letters groups --channel email')).action(groups);
+    .addHelpText('after', examples('belfry dead-letters', 'belfry dead-letters replay --reason max_age'));
+  filteredCommand(parent, 'groups', true)
+    .description('Count them by cause (the default).')
+    .addHelpText('after', examples('belfry dead-letters groups --channel email'))
+    .action(groups);
   filteredCommand(parent, 'list')
     .description('List them, newest first.')
     .option('--limit <count>', 'how many to show', '50')
     .option('--cursor <cursor>', 'go on from an earlier list')
-    .addHelpText('after', examples('belfry dead-letters list --workflow order-shipped')).action(list);
+    .addHelpText('after', examples('belfry dead-letters list --workflow order-shipped'))
+    .action(list);
   const changing = (action: 'replay' | 'discard') =>
     filteredCommand(parent, action)
       .argument('[id...]', 'deliveries, such as dlv_42')
@@ -104,6 +105,9 @@ export function addDeadLettersCommand(program: Command): void {
       .action((ids: string[], options: ChangeOptions) => change(action, ids, options));
   changing('replay')
     .description('Queue them again.')
-    .option('--latest', "render them with the workflow's newest version").addHelpText('after', examples('belfry dead-letters replay --channel email --reason max_age --dry-run'));
-  changing('discard').description('Give them up.').addHelpText('after', examples('belfry dead-letters discard dlv_42 dlv_43'));
+    .option('--latest', "render them with the workflow's newest version")
+    .addHelpText('after', examples('belfry dead-letters replay --channel email --reason max_age --dry-run'));
+  changing('discard')
+    .description('Give them up.')
+    .addHelpText('after', examples('belfry dead-letters discard dlv_42 dlv_43'));
 }

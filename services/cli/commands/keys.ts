@@ -45,14 +45,19 @@ export function addKeysCommand(program: Command): void {
     .command('keys')
     .description('List, create and revoke API keys.')
     .addHelpText('after', examples('belfry keys create shop --scopes publish,users'));
-  serverCommand(parent, 'list', true).description('List them (the default).').addHelpText('after', examples('belfry keys list')).action(list);
+  serverCommand(parent, 'list', true)
+    .description('List them (the default).')
+    .addHelpText('after', examples('belfry keys list'))
+    .action(list);
   serverCommand(parent, 'create')
     .description('Create one, and show it once.')
     .argument('<name>', 'who or what will use it')
     .requiredOption('--scopes <list>', `any of ${SCOPES.join(', ')}`)
-    .addHelpText('after', examples('belfry keys create shop --scopes publish,users')).action(create);
+    .addHelpText('after', examples('belfry keys create shop --scopes publish,users'))
+    .action(create);
   serverCommand(parent, 'revoke')
     .description('End one, and its sign-ins.')
     .argument('<id>', 'such as key_2')
-    .addHelpText('after', examples('belfry keys revoke key_2')).action(revoke);
+    .addHelpText('after', examples('belfry keys revoke key_2'))
+    .action(revoke);
 }

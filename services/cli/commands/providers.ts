@@ -20,11 +20,15 @@ async function list(options: ServerOptions & { json?: boolean }): Promise<void> 
 }
 
 export function addProvidersCommand(parent: Command): void {
-  const providers = parent.command('providers').description('List, test, disable and enable providers.').addHelpText('after', examples('belfry providers', 'belfry providers test smtp --to you@example.com'));
+  const providers = parent
+    .command('providers')
+    .description('List, test, disable and enable providers.')
+    .addHelpText('after', examples('belfry providers', 'belfry providers test smtp --to you@example.com'));
   withServerOptions(providers.command('list', { isDefault: true }))
     .description("Show each provider's state and last error.")
     .option('--json', 'print JSON')
-    .addHelpText('after', examples('belfry providers list --json')).action(list);
+    .addHelpText('after', examples('belfry providers list --json'))
+    .action(list);
 
   providers
     .command('test')
@@ -55,7 +59,8 @@ export function addProvidersCommand(parent: Command): void {
     withServerOptions(providers.command(action))
       .description(description)
       .argument('<channel>', 'such as email')
-      .argument('<name>', 'as `belfry providers` lists it').addHelpText('after', examples(`belfry providers ${action} email smtp`))
+      .argument('<name>', 'as `belfry providers` lists it')
+      .addHelpText('after', examples(`belfry providers ${action} email smtp`))
       .action(async (channel: string, name: string, options: ServerOptions) => {
         const path = `/v1/providers/${encodeURIComponent(channel)}/${encodeURIComponent(name)}/${action}`;
         console.log(describe(await new Server(options).call<ProviderView>('POST', path)));

@@ -72,10 +72,14 @@ function verdictOn(progress: Progress, deadline: number): { exitCode: number; wo
   const count = (...states: DeliveryView['state'][]) =>
     deliveries.filter(({ state }) => states.includes(state)).length;
   const [sent, scheduled] = [count('sent', 'delivered'), count('scheduled')];
-  const failed = count('failed', 'bounced', 'dead') + event.routing.filter(({ outcome }) => outcome === 'error').length;
+  const failed =
+    count('failed', 'bounced', 'dead') + event.routing.filter(({ outcome }) => outcome === 'error').length;
   if (failed > 0) return { exitCode: FAILED, words: `${failed} failed, ${sent} sent.` };
   if (!hasSettled(progress, deadline))
-    return { exitCode: NOT_YET, words: `Not finished yet. Belfry goes on: see \`belfry trace ${event.id}\`.` };
+    return {
+      exitCode: NOT_YET,
+      words: `Not finished yet. Belfry goes on: see \`belfry trace ${event.id}\`.`,
+    };
   if (sent + scheduled === 0) return { exitCode: FAILED, words: 'Nothing was sent.' };
   const sandboxed = deliveries.filter(({ provider }) => provider === 'sandbox').length;
   const parts = [

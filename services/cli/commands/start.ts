@@ -63,7 +63,7 @@ export function addStartCommand(program: Command): void {
   program
     .command('start')
     .summary('Run Belfry, or some of its services.')
-.description('Run services in this process, after bringing the database up to date.')
+    .description('Run services in this process, after bringing the database up to date.')
     .argument('[service...]', `any of ${SERVICE_NAMES.join(', ')}; all, if none is named`)
     .addHelpText('after', examples('belfry start', 'belfry start ingest email-worker'))
     .action(start);

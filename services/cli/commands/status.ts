@@ -50,5 +50,6 @@ async function status(options: Options): Promise<void> {
 export function addStatusCommand(program: Command): void {
   serverCommand(program, 'status')
     .description('Show the queues, the last hour, the alerts and what is running.')
-    .addHelpText('after', examples('belfry status')).action(status);
+    .addHelpText('after', examples('belfry status'))
+    .action(status);
 }

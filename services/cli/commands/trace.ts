@@ -41,7 +41,7 @@ async function trace(text: string, options: Options & { limit: string }): Promis
 export function addTraceCommand(program: Command): void {
   serverCommand(program, 'trace')
     .summary('Show what became of events, and why.')
-.description('Show what became of events, and why. Exits with 1 if none matches.')
+    .description('Show what became of events, and why. Exits with 1 if none matches.')
     .argument('<text>', 'a user id, address, order id, idempotency key, trace id, event id or delivery id')
     .option('--limit <count>', 'how many events to show', '10')
     .addHelpText('after', examples('belfry trace ada@example.com'))
