@@ -15,7 +15,7 @@ describeWithServers('the database', () => {
 
   beforeAll(async () => {
     stack = await Stack.create();
-    engine = connectToServer({ url: stack.env.DATABASE_URL, poolSize: 4 }, createLogger('silent'));
+    engine = connectToServer({ url: stack.env.DATABASE_URL, poolSize: 4 }, 7500, createLogger('silent'));
     db = new Database(engine.pool, (topic) => announced.push(topic));
     await db.execute(sql`create table things (id int primary key)`);
   });

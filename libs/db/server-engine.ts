@@ -2,6 +2,7 @@ import pg from 'pg';
 import { type Logger, throttledWarning } from '#libs/runtime/logger';
 import type { Settings } from '#libs/runtime/settings';
 import { type ConnectionPool, type Engine, rowTypes } from './connection.js';
+import { DeadConnections } from './dead-connections.js';
 
 const URGENT_CONNECTIONS = 4;
 // On BullMQ's PostgreSQL backend each worker holds one of these to listen on.
@@ -21,15 +22,18 @@ function withShortLivedPlans(pool: pg.Pool): ConnectionPool {
   return Object.assign(pool, { prepares: true });
 }
 
+/** @param silenceMs How long a statement may go unanswered before its connection is doubted. */
 export function connectToServer(
   { url, directUrl, poolSize }: NonNullable<Settings['postgres']>,
+  silenceMs: number,
   log: Logger,
 ): Engine {
   const warn = throttledWarning(log, 'A PostgreSQL connection was lost');
+  const base = { application_name: 'belfry', connectionTimeoutMillis: 5000 };
+  const deadConnections = new DeadConnections({ ...base, connectionString: url }, silenceMs, log);
   const open = (config: pg.PoolConfig) =>
     new pg.Pool({
-      application_name: 'belfry',
-      connectionTimeoutMillis: 5000,
+      ...base,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,
@@ -37,7 +41,7 @@ export function connectToServer(
     })
       .on('error', warn)
       // The pool listens only while a client is idle; an error on a borrowed one would end the process.
-      .on('connect', (client) => client.on('error', warn));
+      .on('connect', (client) => deadConnections.watch(client.on('error', warn)));
 
   // A pooler refuses session settings. Transactions set their own, and the client's timeout covers the rest.
   const session = directUrl ? {} : { options: '-c jit=off', statement_timeout: 30_000 };
@@ -55,6 +59,9 @@ export function connectToServer(
     pool: directUrl ? pool : withShortLivedPlans(pool),
     urgentPool: directUrl ? urgentPool : withShortLivedPlans(urgentPool),
     directPool,
-    close: async () => void (await Promise.all([pool.end(), urgentPool.end(), directPool.end()])),
+    async close() {
+ await Promise.all([pool.end(), urgentPool.end(), directPool.end()]);
+ await deadConnections.stop();
+},
   };
 }

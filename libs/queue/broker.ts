@@ -65,6 +65,8 @@ export class Broker {
       lockDuration: this.leaseMs,
       stalledInterval: this.leaseMs,
       runRetryDelay: 500,
+      // An idle worker finds out that its connection is half-open only when this wait, in seconds, has run out.
+      drainDelay: Math.min(5, this.leaseMs / 4000),
     });
     worker.on('error', this.warn);
     const ignore = () => undefined;

@@ -4,6 +4,7 @@ import { type Logger, throttledWarning } from '#libs/runtime/logger';
 import type { RedisSettings } from '#libs/runtime/settings';
 import type { Backend } from './broker.js';
 import type { Relay } from './signals.js';
+import { reconnectWhenSilent } from './silent-redis.js';
 
 const retryStrategy = (tries: number) => Math.min(50 * tries, 1000);
 
@@ -20,6 +21,8 @@ export function connectToRedis({
     // BullMQ's workers demand it; our own calls have deadlines instead.
     maxRetriesPerRequest: null,
     keepAlive: 10_000,
+    // The far end of a half-open connection never answers a goodbye.
+    disconnectTimeout: 100,
   } satisfies RedisOptions;
   if (clusterNodes)
     return new Cluster(clusterNodes, { redisOptions: options, clusterRetryStrategy: retryStrategy });
@@ -29,6 +32,7 @@ export function connectToRedis({
         name: sentinel.name,
         sentinelPassword: sentinel.password,
         sentinelRetryStrategy: retryStrategy,
+        sentinelCommandTimeout: 2000,
         enableTLSForSentinelMode: Boolean(options.tls),
         failoverDetector: true,
       }
@@ -72,13 +76,16 @@ function redisRelay(
   };
 }
 
-export function redisBackend(settings: RedisSettings, installationId: string, log: Logger): Backend {
+/** @param silenceMs How long Redis may leave a connection unanswered before it is replaced. */
+export function redisBackend(settings: RedisSettings, installationId: string, silenceMs: number, log: Logger): Backend {
   const warn = throttledWarning(log, 'Redis cannot be reached; accepted work waits in PostgreSQL');
   const connection = connectToRedis(settings);
   connection.on('error', warn);
   connection.on('ready', () => void warnIfEvicting(connection, log).catch(warn));
   const prefix = `belfry-${installationId}`;
-  const relay = redisRelay(connection, connectToRedis(settings), `${prefix}:signals`, warn);
+  const subscriber = connectToRedis(settings);
+  const relay = redisRelay(connection, subscriber, `${prefix}:signals`, warn);
+  const watch = reconnectWhenSilent([connection, subscriber], silenceMs);
   // BullMQ's own check prints plain text among the JSON logs.
   const shared = { connection, prefix, skipVersionCheck: true };
   return {
@@ -87,6 +94,7 @@ export function redisBackend(settings: RedisSettings, installationId: string, lo
     isReady: () => connection.status === 'ready',
     relay,
     async close() {
+      await watch.stop();
       await relay.close();
       connection.disconnect();
     },

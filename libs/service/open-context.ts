@@ -23,9 +23,12 @@ import type { Context } from './service.js';
 
 const WAIT_FOR_DATABASE_MS = 10_000;
 
+/** A half-open connection is given up in time to renew the leases over a new one. */
+const silenceLimitMs = ({ leaseMs }: Settings) => Math.max(1000, leaseMs / 4);
+
 /** The first of the two switches: PostgreSQL as a server, or embedded. */
 export async function openEngine(settings: Settings, log: Logger): Promise<Engine> {
-  if (settings.postgres) return connectToServer(settings.postgres, log);
+  if (settings.postgres) return connectToServer(settings.postgres, silenceLimitMs(settings), log);
   const lock = await lockDataFolder(settings.dataDir);
   const { openEmbedded } = await import('#libs/db/embedded-engine');
   const engine = await openEmbedded(settings.dataDir);
@@ -71,7 +74,7 @@ export async function openContext(
   const embedded = !settings.postgres;
   // The second switch: BullMQ on Redis, or on the database.
   const backend = settings.redis
-    ? redisBackend(settings.redis, installationId, log)
+    ? redisBackend(settings.redis, installationId, silenceLimitMs(settings), log)
     : await postgresBackend(engine.directPool, !embedded, log);
   const broker = new Broker(backend, settings.leaseMs, log);
   const signals = new Signals(backend.relay);
