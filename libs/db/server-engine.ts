@@ -60,8 +60,8 @@ export function connectToServer(
     urgentPool: directUrl ? urgentPool : withShortLivedPlans(urgentPool),
     directPool,
     async close() {
- await Promise.all([pool.end(), urgentPool.end(), directPool.end()]);
- await deadConnections.stop();
-},
+      await Promise.all([pool.end(), urgentPool.end(), directPool.end()]);
+      await deadConnections.stop();
+    },
   };
 }

@@ -77,7 +77,12 @@ function redisRelay(
 }
 
 /** @param silenceMs How long Redis may leave a connection unanswered before it is replaced. */
-export function redisBackend(settings: RedisSettings, installationId: string, silenceMs: number, log: Logger): Backend {
+export function redisBackend(
+  settings: RedisSettings,
+  installationId: string,
+  silenceMs: number,
+  log: Logger,
+): Backend {
   const warn = throttledWarning(log, 'Redis cannot be reached; accepted work waits in PostgreSQL');
   const connection = connectToRedis(settings);
   connection.on('error', warn);

@@ -1,35 +1,37 @@
 import { sleep } from '#libs/runtime/waiting';
-import type { FakeReply } from '#libs/testing/fakes/http-fake';
 import { querySql } from '#libs/testing/stack';
+import { eventually } from '#libs/testing/waiting';
+import type { Trouble } from './far-ends.js';
 import type { Random } from './random.js';
-import { LEASE_MS, type World } from './world.js';
+import type { World } from './world.js';
 
 /** Does its harm, and resolves once the cause is gone. Belfry gets no other help. */
-type Fault = (world: World, random: Random) => Promise<unknown>;
+export type Fault = (world: World, random: Random) => Promise<unknown>;
 
-const aWhile = (random: Random) => sleep(random.between(300, 2000));
+const aWhile = (random: Random) => sleep(random.between(200, 900));
 
 const network =
-  (store: 'postgres' | 'redis', condition: 'cut' | 'silent' | 'slow'): Fault =>
-  async ({ proxies }, random) => {
-    proxies[store].set(condition);
+  (store: keyof World['networks'], condition: 'cut' | 'slow'): Fault =>
+  async ({ networks }, random) => {
+    for (const proxy of networks[store]) proxy.set(condition);
     await aWhile(random);
-    proxies[store].set('well');
+    for (const proxy of networks[store]) proxy.set('well');
   };
 
+/** The connections never recover. The fault counts as over at once, because new ones work. */
+const halfOpen =
+  (store: keyof World['networks']): Fault =>
+  ({ networks }) =>
+    Promise.resolve(networks[store].forEach((proxy) => proxy.strand()));
+
 const providers =
-  (webhookReply: FakeReply, smtpReply: string): Fault =>
-  async ({ receiver, smtp }, random) => {
-    receiver.respond = (hook) => {
-      // Without an answer the sender cannot know, but the receiver has taken it.
-      if (typeof webhookReply === 'string') receiver.accepted.add(hook);
-      return webhookReply;
-    };
-    if (smtpReply === 'drop') smtp.onMail = () => 'drop';
-    else if (smtpReply === 'hang') smtp.onMail = () => new Promise(() => undefined);
-    else smtp.onRecipient = () => smtpReply;
+  (trouble: Trouble): Fault =>
+  async ({ farEnds }, random) => {
+    const { troubled } = farEnds;
+    farEnds.trouble = trouble;
+    await eventually(() => farEnds.troubled > troubled);
     await aWhile(random);
-    receiver.respond = smtp.onMail = smtp.onRecipient = () => undefined;
+    farEnds.trouble = undefined;
   };
 
 const postgresStops =
@@ -37,40 +39,48 @@ const postgresStops =
   async ({ postgres }, random) => {
     await postgres.stop(manner);
     await aWhile(random);
-    await postgres.start();
+    // After a crash its last backends may still hold the shared memory.
+    await eventually(() => postgres.start());
   };
 
 export const FAULTS: Record<string, Fault> = {
   'kill -9': (world, random) => world.replace(random.pick(world.replicas), 'SIGKILL'),
   SIGTERM: (world, random) => world.replace(random.pick(world.replicas), 'SIGTERM'),
-  async 'frozen past the lease'({ replicas }, random) {
+  async 'frozen past the lease'({ replicas, leaseMs }, random) {
     const { child } = random.pick(replicas);
     child.kill('SIGSTOP');
-    await sleep(LEASE_MS * 1.5);
+    // Long enough for a reconciler to come by after the lease has lapsed.
+    await sleep(leaseMs * 1.3);
     child.kill('SIGCONT');
   },
   async 'rolling restart'(world) {
-    for (const replica of [...world.replicas]) await world.replace(replica, 'SIGTERM');
+    for (const oneOfEach of [world.replicas.slice(0, 2), world.replicas.slice(2)])
+      await Promise.all(oneOfEach.map((replica) => world.replace(replica, 'SIGTERM')));
   },
 
-  'Redis emptied': ({ redis }) => redis.command('flushall'),
+  'Redis emptied': ({ redis }) => redis.primary.command('flushall'),
   async 'Redis restarted'({ redis }, random) {
-    await redis.command('flushall');
-    await redis.command('save');
-    await redis.stop();
+    await redis.snapshot();
+    await redis.primary.stop();
     await aWhile(random);
-    await redis.start();
+    await eventually(() => redis.primary.start());
   },
   async 'Redis restored from an older snapshot'({ redis }, random) {
-    await redis.command('save');
+    await redis.snapshot();
     await aWhile(random);
-    await redis.stop();
-    await redis.start();
+    await redis.primary.stop();
+    await eventually(() => redis.primary.start());
   },
-  async 'Redis out of memory'({ redis }, random) {
-    await redis.command('config', 'set', 'maxmemory', 1);
+  async 'Redis out of memory'({ redis: { primary } }, random) {
+    await primary.command('config', 'resetstat');
+    await primary.command('config', 'set', 'maxmemory', 1);
+    await eventually(async () => String(await primary.command('info', 'errorstats')).includes('OOM'));
     await aWhile(random);
-    await redis.command('config', 'set', 'maxmemory', 0);
+    await primary.command('config', 'set', 'maxmemory', 0);
+  },
+  async 'Redis failed over by Sentinel'({ redis }) {
+    await redis.readyToFailOver();
+    await redis.failOver();
   },
 
   'PostgreSQL restarted': postgresStops('fast'),
@@ -81,15 +91,24 @@ export const FAULTS: Record<string, Fault> = {
       `select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'belfry'`,
     ),
 
-  'network to PostgreSQL cut': network('postgres', 'cut'),
-  'network to PostgreSQL half-open': network('postgres', 'silent'),
-  'network to PostgreSQL slow': network('postgres', 'slow'),
-  'network to Redis cut': network('redis', 'cut'),
-  'network to Redis half-open': network('redis', 'silent'),
-  'network to Redis slow': network('redis', 'slow'),
+  'network to PostgreSQL cut': network('PostgreSQL', 'cut'),
+  'network to PostgreSQL half-open': halfOpen('PostgreSQL'),
+  'network to PostgreSQL slow': network('PostgreSQL', 'slow'),
+  'network to Redis cut': network('Redis', 'cut'),
+  'network to Redis half-open': halfOpen('Redis'),
+  'network to Redis slow': network('Redis', 'slow'),
 
-  'providers fail': providers({ status: 500 }, '451 4.3.0 Try later'),
-  'providers throttle': providers({ status: 429, headers: { 'retry-after': '1' } }, '421 4.7.0 Slow down'),
-  'providers hang': providers('hang', 'hang'),
-  'providers accept and drop': providers('reset', 'drop'),
+  'providers fail': providers('fail'),
+  'providers throttle': providers('throttle'),
+  'providers hang': providers('hang'),
+  'providers accept and drop': providers('drop'),
 };
+
+/** Every kind of fault comes once, in a random order, before any comes again. */
+export function planFaults(random: Random, count: number, only = ['']): [string, Fault][] {
+  const kinds = Object.entries(FAULTS).filter(([name]) => only.some((text) => name.includes(text)));
+  if (kinds.length === 0) return [];
+  return Array.from({ length: Math.ceil(count / kinds.length) }, () => random.shuffled(kinds))
+    .flat()
+    .slice(0, count);
+}

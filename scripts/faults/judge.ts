@@ -1,85 +1,119 @@
+import type { AuditReport } from '#libs/contracts/audit';
 import type { Attempt } from '#libs/contracts/deliveries';
-import { groupBy } from '#libs/runtime/collections';
-import { parseMail } from '#libs/testing/fakes/smtp-fake';
-import { type Load, MAX_ATTEMPTS, USERS } from './load.js';
-import type { World } from './world.js';
+import { distinct, groupBy } from '#libs/runtime/collections';
+import type { Copy, Expectation } from './ledger.js';
 
-/** One message as the far end saw it. `id` is its Message-ID or `webhook-id`, which a repeat keeps. */
-interface Copy {
-  id: string;
-  at: number;
-  numbers: number[];
-  coupons: string[];
+export interface Recovery {
+  fault: string;
+  /** From the fault's end until new work had passed down every path, and every replica was ready. */
+  resumedMs: number;
+  /** The path that was last. */
+  last: string;
+  /** Until all that was due at the fault's end had arrived, where that was waited for. */
+  caughtUpMs?: number | undefined;
 }
 
-async function receivedCopies({ receiver, smtp }: World): Promise<Copy[]> {
-  const copies = receiver.accepted.items.map(({ id, at, data }): Copy => {
-    const { items = [], data: payload } = data as { items?: { id: string }[]; data?: { n: number } };
-    return { id, at, numbers: payload ? [payload.n] : [], coupons: items.map((item) => item.id) };
-  });
-  for (const mail of smtp.mails.items) {
-    const numbers = [...((await parseMail(mail)).text ?? '').matchAll(/<(\d+)>/g)].map(([, n]) => Number(n));
-    copies.push({ id: mail.messageId ?? '', at: mail.at, numbers, coupons: [] });
-  }
-  return copies;
+export interface Evidence {
+  expectations: Map<string, Expectation>;
+  copies: Copy[];
+  inboxItems: Copy[];
+  /** What Belfry says that it tried, and how often it may, by the id that the copies carry. */
+  histories: Map<string, { attempts: Attempt[]; bound: number }>;
+  counts: { of: string; expected: number; found: number }[];
+  audit: AuditReport;
+  recoveries: Recovery[];
+  wrongAnswers: string[];
+  badExits: string[];
 }
 
-/** Compares what was accepted with what arrived. Gives each promise, and the cases that break it. */
-export async function judge(
-  world: World,
-  load: Load,
-): Promise<{ deliveries: number; repeats: number; broken: Record<string, unknown[]> }> {
-  const copies = await receivedCopies(world);
-  const copiesById = groupBy(copies, ({ id }) => id);
-  const messages = [...copiesById.values()].map(([first]) => first);
-  const byNumber = groupBy(
-    messages.flatMap(({ numbers, at }) => numbers.map((n) => ({ n, at }))),
-    ({ n }) => n,
-  );
-  const timesSent = (n: number) => byNumber.get(n)?.length ?? 0;
-  const reports = groupBy(
-    messages.flatMap(({ coupons }) => coupons),
-    (id) => id,
-  );
+/** Each promise, and the cases that break it. */
+export type Verdict = Record<string, string[]>;
 
-  const rows = await world.stack.sql<{ id: string; attempts: Attempt[] | null }>(
-    'select id, attempts from deliveries',
-  );
-  const attemptsOf = new Map(rows.map(({ id, attempts }) => [id, attempts ?? []]));
-  const count = (attempts: Attempt[] = [], ...outcomes: string[]) =>
-    attempts.filter(({ outcome }) => outcomes.includes(outcome)).length;
-  const unexplained = [...copiesById].filter(
-    ([id, { length }]) => length - 1 > count(attemptsOf.get(/_(\d+)(@|$)/.exec(id)?.[1] ?? ''), 'uncertain'),
-  );
+const SPENDING = ['sent', 'retry', 'uncertain', 'rejected'];
+const outcomesOf = (attempts: Attempt[]) => `[${attempts.map(({ outcome }) => outcome).join(', ')}]`;
 
-  const wrongInboxes = [];
-  for (const user of USERS) {
-    const { unread } = await load.call<{ unread: { total: number } }>('GET', `/v1/users/${user}/inbox`);
-    if (unread.total !== (load.inboxCounts.get(user) ?? 0))
-      wrongInboxes.push(`${user} has ${unread.total}, not ${load.inboxCounts.get(user)}`);
+function judgeMessages({ expectations, copies, inboxItems }: Evidence): Verdict {
+  const arrivals = groupBy(
+    [...copies, ...inboxItems].flatMap((copy) => copy.tags.map((tag) => ({ tag, copy }))),
+    ({ tag }) => tag,
+  );
+  const broken = {
+    lost: [] as string[],
+    doubled: [] as string[],
+    early: [] as string[],
+    forbidden: [] as string[],
+  };
+  for (const [tag, { kind, fate, dueAt = 0 }] of expectations) {
+    const seen = arrivals.get(tag)?.map(({ copy }) => copy) ?? [];
+    const ids = distinct(seen.map(({ id }) => id));
+    const name = `${kind} ${tag}`;
+    if (fate === 'once' && !seen.some(({ taken }) => taken || kind === 'doomed')) broken.lost.push(name);
+    if (fate === 'never' && seen.length > 0) broken.forbidden.push(`${name} went as ${ids.join(', ')}`);
+    // A digest or a report could also name it twice.
+    if (ids.length > 1 || distinct(seen).length < seen.length)
+      broken.doubled.push(`${name} is in ${ids.join(', ')}`);
+    const early = seen.find(({ at }) => at < dueAt);
+    if (early) broken.early.push(`${name} came ${dueAt - early.at} ms early, as ${early.id}`);
   }
-  const audit = await load.call<{ ok: boolean }>('GET', '/v1/audit');
-  const once = [...Object.values(load.expected).flat(), ...load.reminderTimes.keys()];
   return {
-    deliveries: rows.length,
-    repeats: copies.length - messages.length,
-    broken: {
-      'Nothing accepted is lost': once.filter((n) => timesSent(n) === 0),
-      'Each event and each reminder makes one message': once.filter((n) => timesSent(n) > 1),
-      'Every repeat follows an uncertain attempt': unexplained.map(([id]) => id),
-      'Attempts stay within their bound': rows
-        .filter(({ attempts }) => count(attempts ?? [], 'sent', 'retry', 'uncertain') > MAX_ATTEMPTS)
-        .map(({ id }) => id),
-      'No reminder is early': [...load.reminderTimes].filter(
-        ([n, at]) => (byNumber.get(n)?.[0].at ?? at) < at,
-      ),
-      'Nothing cancelled or opted out is sent': load.forbidden.filter((n) => timesSent(n) > 0),
-      'A broadcast reaches each user once': load.broadcasts.filter((n) => timesSent(n) !== USERS.length),
-      'Unread counts are exact': wrongInboxes,
-      'A coupon is redeemed or reported, once': [...load.coupons].filter(
-        ([id, fate]) => (reports.get(id)?.length ?? 0) !== (fate === 'redeemed' ? 0 : 1),
-      ),
-      'The audit is clean': audit.ok ? [] : [audit],
-    },
+    'Nothing accepted is lost': broken.lost,
+    'Nothing arrives that was not accepted': [...arrivals.keys()].filter((tag) => !expectations.has(tag)),
+    'Each event, occurrence and expiry makes one message': broken.doubled,
+    'Nothing is early': broken.early,
+    'Nothing cancelled, opted out or redeemed is sent': broken.forbidden,
+  };
+}
+
+function judgeAttempts({ copies, histories }: Evidence): Verdict {
+  const unexplained: string[] = [];
+  const excessive: string[] = [];
+  for (const [id, requests] of groupBy(copies, (copy) => copy.id)) {
+    const { attempts = [], bound = 0 } = histories.get(id) ?? {};
+    // Whatever comes after a copy that was taken is a repeat, also if it is then refused.
+    const repeats = requests.slice(0, -1).filter(({ taken }) => taken).length;
+    const doubts = attempts.slice(0, -1).filter(({ outcome }) => outcome === 'uncertain').length;
+    if (repeats > doubts)
+      unexplained.push(`${id} was repeated ${repeats} times after ${outcomesOf(attempts)}`);
+    const recorded = attempts.reduce((sum, { repeats = 0 }) => sum + 1 + repeats, 0);
+    const spent = attempts.filter(({ outcome }) => SPENDING.includes(outcome)).length;
+    if (requests.length > recorded || spent > bound)
+      excessive.push(
+        `${id}, allowed ${bound}, made ${requests.length} requests and records ${outcomesOf(attempts)}`,
+      );
+  }
+  return {
+    'Every repeat follows an uncertain attempt': unexplained,
+    'Attempts are all recorded, and within their bound': excessive,
+  };
+}
+
+/** Compares what was accepted with what arrived. None of it depends on how fast the machine is. */
+export function judge(evidence: Evidence): Verdict {
+  const { counts, audit, recoveries, wrongAnswers, badExits } = evidence;
+  return {
+    ...judgeMessages(evidence),
+    ...judgeAttempts(evidence),
+    'Counts are exact': counts
+      .filter(({ expected, found }) => expected !== found)
+      .map(({ of, expected, found }) => `${of}: ${found}, not ${expected}`),
+    'The audit is clean': audit.ok && audit.missedFirings === 0 ? [] : [JSON.stringify(audit)],
+    'Work resumes with no help': recoveries
+      .filter(({ resumedMs }) => resumedMs === Infinity)
+      .map(({ fault, last }) => `${fault}: still waiting for ${last}`),
+    'Calls succeed, or are told to try again': wrongAnswers,
+    'Processes end only when told, and cleanly': badExits,
+  };
+}
+
+/** These hold only on a machine that keeps up with the load. */
+export function judgeTimes(recoveries: Recovery[], leaseMs: number): Verdict {
+  return {
+    'Work resumes within a lease of each fault': recoveries
+      .filter(({ resumedMs }) => resumedMs > leaseMs)
+      .map(({ fault, resumedMs, last }) => `${fault}: ${resumedMs} ms, for ${last}`),
+    // What a dead process held is not free until its lease has lapsed.
+    'Interrupted work is done within two leases': recoveries
+      .filter(({ caughtUpMs = 0 }) => caughtUpMs > 2 * leaseMs)
+      .map(({ fault, caughtUpMs }) => `${fault}: ${caughtUpMs} ms`),
   };
 }

@@ -1,173 +1,226 @@
-import type { JsonObject } from '#libs/contracts/primitives';
-import { sleep, withDeadline } from '#libs/runtime/waiting';
+import type { Caller } from './caller.js';
+import type { Expectation, Ledger } from './ledger.js';
 import type { Random } from './random.js';
-import type { World } from './world.js';
+import { APP_USERS, DELAY_MS, FICKLE, OPTED_OUT, PROBED, userId, type Workflow } from './set-up.js';
 
-export const MAX_ATTEMPTS = 25;
-export const USERS = Array.from({ length: 40 }, (_, n) => `user-${n}`);
-const OPTED_OUT = 'opted-out';
-/** How each round's deliveries are shared out. */
-const SHARES = { hooks: 0.6, mails: 0.15, reminders: 0.1, digests: 0.05, inbox: 0.1 };
+const MINUTE_MS = 60_000;
+const RECURRING_REMINDERS = 20;
+const LIKERS = 25;
+/** How the deliveries are shared out. */
+const SHARES = {
+  hook: 0.64,
+  reminder: 0.1,
+  mail: 0.07,
+  digest: 0.04,
+  inbox: 0.06,
+  like: 0.04,
+  delayed: 0.02,
+  push: 0.015,
+  sms: 0.01,
+  wecom: 0.005,
+};
+const TO_APP_USERS = new Set(['digest', 'inbox', 'like', 'push', 'sms']);
 
-/** Publishes a mixed load as a careful client would, repeating a call until it is answered, and notes what it was promised. */
+/** Publishes a mixed load, and notes in the ledger what was promised for it. */
 export class Load {
-  /** Each message has a number of its own, by which the far end recognises it. */
-  readonly expected = { hooks: [] as number[], mails: [] as number[], digests: [] as number[] };
-  readonly forbidden: number[] = [];
-  readonly reminderTimes = new Map<number, number>();
-  readonly inboxCounts = new Map<string, number>();
-  readonly broadcasts: number[] = [];
-  readonly coupons = new Map<string, 'redeemed' | 'lapsing'>();
-  private numbered = 0;
+  /** How many deliveries each workflow has to make. */
+  readonly deliveries = new Map<string, number>();
+  /** For each user, who liked their post, once for each like. */
+  readonly likes = new Map<string, string[]>();
+  /** For each user, how many items besides the likes. */
+  readonly inboxItems = new Map<string, number>();
+  /** When the last thing that was taken back would have gone. */
+  lastDueAt = 0;
+  private readonly owed = new Map<string, number>();
+  private recurring: { tag: string; firstAt: number }[] = [];
 
   constructor(
-    private readonly world: World,
+    private readonly caller: Caller,
+    private readonly ledger: Ledger,
     private readonly random: Random,
+    private readonly users: number,
   ) {}
 
-  async call<Body = JsonObject>(
-    method: string,
-    path: string,
-    body?: unknown,
-    allowed = 0,
-  ): Promise<Body & { httpStatus: number }> {
-    for (let tries = 0; tries < 600; tries++) {
-      const asking = Promise.resolve().then(() => this.world.stack.api.request<Body>(method, path, body));
-      const reply = await withDeadline(asking, 20_000, path).catch(() => undefined);
-      if (reply && (reply.status < 300 || reply.status === allowed))
-        return { ...reply.body, httpStatus: reply.status };
-      if (reply && reply.status !== 503 && reply.body && (reply.body as JsonObject).code !== 'no_route') {
-        throw new Error(`${method} ${path} answered ${reply.status}: ${JSON.stringify(reply.body)}`);
-      }
-      await sleep(100);
+  get published(): number {
+    return [...this.deliveries.values()].reduce((sum, count) => sum + count, 0);
+  }
+
+  private count(workflow: string, deliveries = 1): void {
+    this.deliveries.set(workflow, (this.deliveries.get(workflow) ?? 0) + deliveries);
+  }
+
+  private event(kind: Workflow, type: string = kind) {
+    const { ledger, random } = this;
+    const user = userId(random.between(0, (TO_APP_USERS.has(kind) ? APP_USERS : this.users) - 1));
+    const tag = ledger.newTag();
+    const event = { type, idempotencyKey: tag, recipients: [user], data: { tag } };
+    this.count(type);
+    if (kind === 'like') {
+      const actor = { id: `fan-${random.between(1, LIKERS)}` };
+      this.likes.set(user, [...(this.likes.get(user) ?? []), actor.id]);
+      return { ...event, actor, subject: { type: 'post', id: user } };
     }
-    throw new Error(`${method} ${path} was never answered.`);
+    if (kind === 'inbox') this.inboxItems.set(user, (this.inboxItems.get(user) ?? 0) + 1);
+    ledger.expect({ kind, fate: 'once', ...(kind === 'delayed' && { dueAt: Date.now() + DELAY_MS }) }, tag);
+    return event;
   }
 
-  private async batch(path: string, field: string, entries: object[]): Promise<void> {
-    for (let from = 0; from < entries.length; from += 1000) {
-      const { results } = await this.call<{ results: JsonObject[] }>('POST', path, {
-        [field]: entries.slice(from, from + 1000),
-      });
-      const refused = results.find(({ error }) => error);
-      if (refused) throw new Error(`${path} refused an entry: ${JSON.stringify(refused)}`);
-    }
+  private reminder(inMs: number, type = 'hook', fate: Expectation['fate'] = 'once') {
+    // On shared instants, as real ones are. Each instant costs a pass of the whole pipeline.
+    const dueAt = inMs === 0 ? Date.now() : Math.ceil((Date.now() + inMs) / 1000) * 1000;
+    const tag = this.ledger.expect({ kind: 'reminder', fate, dueAt });
+    if (fate === 'once') this.count(type);
+    const user = fate === 'once' ? userId(0) : `${FICKLE}${tag}`;
+    return { id: tag, type, recipients: [user], data: { tag }, schedule: { at: new Date(dueAt) } };
   }
 
-  async prepare(): Promise<void> {
-    const { receiver, witness } = this.world;
-    const retry = { attempts: MAX_ATTEMPTS, backoff: '300ms', factor: 1.2 };
-    const hook = { channel: 'webhook', endpoint: 'receiver', retry };
-    const mail = { channel: 'email', subject: 'Numbers', text: '<{{ data.n }}>', retry };
-    const steps = {
-      hook,
-      mail,
-      digest: {
-        ...mail,
-        text: '{% for e in events %}<{{ e.data.n }}>{% endfor %}',
-        digest: { window: '1s' },
-      },
-      inbox: { channel: 'inbox', title: '{{ data.n }}', retry },
-      probe: { ...hook, endpoint: 'witness' },
-    };
-    await this.call('PUT', '/v1/endpoints/receiver', receiver.endpoint());
-    await this.call('PUT', '/v1/endpoints/witness', witness.endpoint());
-    for (const [on, step] of Object.entries(steps)) {
-      await this.call('PUT', `/v1/workflows/${on}`, {
-        on,
-        category: on,
-        priority: on === 'probe' ? 'high' : 'normal',
-        steps: [step],
-      });
-    }
-    const users = [...USERS, OPTED_OUT].map((id) => ({
-      id,
-      email: `${id}@example.com`,
-      attributes: { listed: id !== OPTED_OUT },
-    }));
-    await this.batch('/v1/users/batch', 'users', users);
-    await this.call('PUT', `/v1/users/${OPTED_OUT}/preferences`, { channels: { email: false } });
-    await this.call('PUT', '/v1/expirables/coupon', { endpoint: 'receiver' });
+  /** Fractions are carried over, so that small helpings keep the shares too. */
+  private shareOf(kind: string, share: number): number {
+    const owed = (this.owed.get(kind) ?? 0) + share;
+    this.owed.set(kind, owed % 1);
+    return Math.floor(owed);
   }
 
-  private event(type: string, note: (n: number) => unknown, more: object = {}) {
-    const n = ++this.numbered;
-    note(n);
-    return { type, idempotencyKey: n, recipients: [USERS[n % USERS.length]], data: { n }, ...more };
+  /** Events and reminders that make about so many deliveries. */
+  async mix(deliveries: number): Promise<void> {
+    const { reminder: reminderShare, ...eventShares } = SHARES;
+    const some = <Entry>(kind: string, share: number, make: () => Entry) =>
+      Array.from({ length: this.shareOf(kind, deliveries * share) }, make);
+    const events = Object.entries(eventShares).flatMap(([kind, share]) =>
+      some(kind, share, () => this.event(kind as Workflow)),
+    );
+    const reminders = some('reminder', reminderShare, () => this.reminder(this.random.between(0, 2000)));
+    await Promise.all([this.caller.batch('events', events), this.caller.batch('reminders', reminders)]);
   }
 
-  async round(deliveries: number): Promise<void> {
-    const { expected, inboxCounts, reminderTimes, random } = this;
-    const some = <Entry>(share: number, make: () => Entry) =>
-      Array.from({ length: Math.ceil(deliveries * share) }, make);
-    const reminders = some(SHARES.reminders, () => {
-      const [n, at] = [++this.numbered, Date.now() + random.between(0, 4000)];
-      reminderTimes.set(n, at);
-      return {
-        id: n,
-        type: 'hook',
-        recipients: USERS.slice(0, 1),
-        data: { n },
-        schedule: { at: new Date(at) },
-      };
-    });
-    const ownerOf = (n: number) => USERS[n % USERS.length] ?? '';
-    const events = [
-      ...some(SHARES.hooks, () => this.event('hook', (n) => expected.hooks.push(n))),
-      ...some(SHARES.mails, () => this.event('mail', (n) => expected.mails.push(n))),
-      ...some(SHARES.digests, () => this.event('digest', (n) => expected.digests.push(n))),
-      ...some(SHARES.inbox, () =>
-        this.event('inbox', (n) => inboxCounts.set(ownerOf(n), (inboxCounts.get(ownerOf(n)) ?? 0) + 1)),
-      ),
-      this.event('hook', (n) => this.broadcasts.push(n), {
-        recipients: null,
-        audience: { where: { listed: true } },
-      }),
-      this.event('mail', (n) => this.forbidden.push(n), { recipients: [OPTED_OUT] }),
-    ];
+  /** A few webhooks and a mail, which keep the work going between bursts. */
+  async trickle(deliveries: number): Promise<void> {
+    const events = Array.from({ length: deliveries }, (_, n) => this.event(n === 0 ? 'mail' : 'hook'));
+    await this.caller.batch('events', events);
+  }
+
+  /** To every user, of whom one has opted out. */
+  async broadcast(): Promise<void> {
+    const tag = this.ledger.newTag();
+    for (let n = 0; n < this.users; n++)
+      this.ledger.expect({ kind: 'broadcast', fate: 'once' }, `${tag}/${userId(n)}`);
+    this.ledger.expect({ kind: 'opted out', fate: 'never' }, `${tag}/${OPTED_OUT}`);
+    this.count('hook', this.users);
+    const audience = { where: { listed: true } };
+    await this.publish({ type: 'hook', idempotencyKey: tag, audience, data: { tag, toAll: true } });
+  }
+
+  /** The rarer things: coupons, changes of mind, and a message that no attempt can deliver. */
+  async sundries(): Promise<void> {
+    const { caller, ledger } = this;
+    const tag = ledger.expect({ kind: 'opted out', fate: 'never' });
+    const unwanted = { type: 'mail', idempotencyKey: tag, recipients: [OPTED_OUT], data: { tag } };
+    const reminder = this.reminder(DELAY_MS, 'hook', 'open');
     await Promise.all([
-      this.batch('/v1/events/batch', 'events', events),
-      this.batch('/v1/reminders/batch', 'reminders', reminders),
-      this.publishAndCancel(),
+      caller.batch('events', [unwanted, this.event('doomed')]),
       this.issueAndRedeem(),
+      this.publishAndRetract('cancelled', (id) => caller.call('POST', '/v1/events/cancel', { id })),
+      this.publishAndRetract('opted out late', (_, user) =>
+        caller.call('PUT', `/v1/users/${user}/preferences`, { categories: { delayed: false } }),
+      ),
+      caller
+        .batch('reminders', [reminder])
+        .then(() => caller.call('DELETE', `/v1/reminders/${reminder.id}`, undefined, 404))
+        .then(() => this.forbidIfInTime(reminder.id, 'deleted reminder', reminder.schedule.at.getTime())),
     ]);
   }
 
-  private async publishAndCancel(): Promise<void> {
-    const sendAt = new Date(Date.now() + 3000);
-    const event = this.event('hook', () => undefined, { sendAt });
-    const { id } = await this.call('POST', '/v1/events', event);
-    await this.call('POST', '/v1/events/cancel', { id });
-    if (Date.now() < sendAt.getTime()) this.forbidden.push(event.data.n);
+  private async publish(event: object): Promise<string> {
+    return (await this.caller.call<{ id: string }>('POST', '/v1/events', event)).body.id;
   }
 
+  private async publishAndRetract(
+    kind: string,
+    retract: (eventId: string, user: string) => Promise<unknown>,
+  ) {
+    const dueAt = Date.now() + DELAY_MS;
+    const tag = this.ledger.expect({ kind, fate: 'open', dueAt });
+    const user = `${FICKLE}${tag}`;
+    await retract(
+      await this.publish({ type: 'delayed', idempotencyKey: tag, recipients: [user], data: { tag } }),
+      user,
+    );
+    this.forbidIfInTime(tag, kind, dueAt);
+  }
+
+  private forbidIfInTime(tag: string, kind: string, dueAt: number): void {
+    this.lastDueAt = Math.max(this.lastDueAt, dueAt);
+    if (Date.now() < dueAt) this.ledger.expect({ kind, fate: 'never', dueAt }, tag);
+  }
+
+  /** Some are redeemed just as they lapse, and each must end as one or the other. */
   private async issueAndRedeem(): Promise<void> {
-    const expiresAt = new Date(Date.now() + this.random.between(0, 1500));
-    const items = Array.from({ length: 50 }, () => ({ id: `c${++this.numbered}`, expiresAt }));
-    await this.call('POST', '/v1/expirables/coupon/items', { items });
-    for (const { id } of items) this.coupons.set(id, 'lapsing');
-    for (const { id } of items.slice(0, 5)) {
-      const { httpStatus } = await this.call(
+    const { caller, ledger } = this;
+    const dueAt = Date.now() + this.random.between(0, 1000);
+    const ids = Array.from({ length: 50 }, () => ledger.expect({ kind: 'coupon', fate: 'once', dueAt }));
+    const items = ids.map((id) => ({ id, expiresAt: new Date(dueAt) }));
+    await caller.call('POST', '/v1/expirables/coupon/items', { items });
+    for (const id of ids.slice(0, 3)) {
+      const { status } = await caller.call(
         'POST',
         `/v1/expirables/coupon/items/${id}/redeem`,
         { idempotencyKey: id },
         409,
       );
-      if (httpStatus === 200) this.coupons.set(id, 'redeemed');
+      if (status === 200) ledger.expect({ kind: 'redeemed coupon', fate: 'never' }, id);
     }
   }
 
-  /** How long one urgent event takes to get through, in milliseconds. */
-  async probe(): Promise<number> {
-    const startedAt = Date.now();
-    const event = this.event('probe', () => undefined);
-    await this.call('POST', '/v1/events', event);
-    const arrival = this.world.witness.accepted.matching(
-      ({ data }) => (data.data as JsonObject).n === event.data.n,
+  /** Sends something urgent down every path. Gives the tags that providers get, and the inbox item's event. */
+  async probe(): Promise<{ tags: string[]; inboxEventId: string }> {
+    const { caller, ledger } = this;
+    const events = PROBED.map((kind) => this.event(kind, `urgent-${kind}`));
+    const reminder = this.reminder(0, 'urgent-hook');
+    const coupon = {
+      id: ledger.expect({ kind: 'coupon', fate: 'once', dueAt: Date.now() }),
+      expiresAt: new Date(),
+    };
+    const [results] = await Promise.all([
+      caller.batch('events', events),
+      caller.batch('reminders', [reminder]),
+      caller.call('POST', '/v1/expirables/coupon/items', { items: [coupon] }),
+    ]);
+    return {
+      tags: [...events.map(({ data }) => data.tag), reminder.id, coupon.id],
+      inboxEventId: results[PROBED.indexOf('inbox')]?.id as string,
+    };
+  }
+
+  /** Reminders for every minute of the run. */
+  async startRecurring(): Promise<void> {
+    const tags = Array.from({ length: RECURRING_REMINDERS }, () => this.ledger.newTag());
+    const schedule = { cron: '* * * * *', timezone: 'UTC' };
+    const saved = await this.caller.batch(
+      'reminders',
+      tags.map((tag, n) => ({
+        id: tag,
+        type: 'occurrence',
+        recipients: [userId(n)],
+        data: { tag },
+        schedule,
+      })),
     );
-    return arrival.then(
-      () => Date.now() - startedAt,
-      () => Infinity,
-    );
+    this.recurring = tags.map((tag, n) => ({ tag, firstAt: Date.parse(saved[n]?.nextFireAt as string) }));
+  }
+
+  /** Every minute so far must have fired. Later ones may, until the reminders are deleted. */
+  expectRecurring(): void {
+    const now = Date.now();
+    for (const { tag, firstAt } of this.recurring) {
+      for (let dueAt = firstAt; dueAt < now + 60 * MINUTE_MS; dueAt += MINUTE_MS) {
+        const fate = dueAt <= now ? 'once' : 'open';
+        this.ledger.expect({ kind: 'occurrence', fate, dueAt }, `${tag}@${new Date(dueAt).toISOString()}`);
+      }
+    }
+  }
+
+  async stopRecurring(): Promise<void> {
+    for (const { tag } of this.recurring)
+      await this.caller.call('DELETE', `/v1/reminders/${tag}`, undefined, 404);
   }
 }

@@ -1,88 +1,101 @@
 // `npm run faults`: runs a mixed load under random faults, and judges Belfry from outside.
-import { parseArgs } from 'node:util';
-import { sleep } from '#libs/runtime/waiting';
-import { eventually } from '#libs/testing/waiting';
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { PROJECT_ROOT } from '#libs/testing/stack';
 import { obtainServers } from '../system-packages.js';
-import { FAULTS } from './faults.js';
-import { judge } from './judge.js';
-import { Load } from './load.js';
+import { gatherEvidence } from './evidence.js';
+import { FAULTS, planFaults } from './faults.js';
+import { judge, judgeTimes, type Recovery } from './judge.js';
+import { Ledger } from './ledger.js';
 import { Random } from './random.js';
-import { createWorld, LEASE_MS, type World } from './world.js';
+import { keepLogs, progressLine, summaryLines, verdictLines } from './report.js';
+import { Run } from './run.js';
+import { createWorld, type World } from './world.js';
 
-const { values: options } = parseArgs({
-  options: {
-    seed: { type: 'string', default: '1' },
-    deliveries: { type: 'string', default: '20000' },
-    faults: { type: 'string', default: String(Object.keys(FAULTS).length) },
-    only: { type: 'string', default: '' },
-    patience: { type: 'string', default: '120' },
-    'without-reconciler': { type: 'boolean', default: false },
-  },
-});
-
-/** Every kind of fault comes once, in a random order, before any comes again. */
-function planFaults(random: Random, count: number) {
-  const kinds = Object.entries(FAULTS).filter(([name]) => new RegExp(options.only).test(name));
-  if (kinds.length === 0) throw new Error(`No fault matches "${options.only}".`);
-  return Array.from({ length: Math.ceil(count / kinds.length) }, () => random.shuffled(kinds))
-    .flat()
-    .slice(0, count);
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above zero.');
+  return Number(text);
 }
 
-/** Waits for work that is still to come due, too. If some never ends, the judge says what is missing. */
-async function comeToRest({ stack }: World, load: Load): Promise<void> {
-  await sleep(Math.max(0, [...load.reminderTimes.values()].reduce((a, b) => Math.max(a, b), 0) - Date.now()));
-  let restingSince = Infinity;
-  const hasRested = async () => {
-    const busy =
-      (await stack.sql('select id from backlog union all select id from batches limit 1')).length > 0;
-    restingSince = busy ? Infinity : Math.min(restingSince, Date.now());
-    return Date.now() - restingSince > LEASE_MS;
-  };
-  await eventually(hasRested, Number(options.patience) * 1000).catch(() =>
-    console.log('Some work never ended.'),
-  );
-}
+const command = new Command('npm run faults --')
+  .option('--seed <text>', 'decides the faults, their order and their lengths', '1')
+  .option('--deliveries <count>', 'at least so many', wholeNumber, 200_000)
+  .option('--faults <count>', 'how many', wholeNumber, 200)
+  .option('--only <text...>', 'only the faults with one of these in their name')
+  .option('--lease <seconds>', "Belfry's lease, with which the providers' timeout scales", wholeNumber, 4)
+  .option('--untimed', 'leave out the judgements that need a quiet machine', false)
+  .option('--patience <seconds>', 'how long to wait for work that is not coming', wholeNumber, 60)
+  .option('--without-reconciler', 'switch recovery off, to see a loss reported', false)
+  .option('--logs <folder>', 'where a failed run leaves its logs', join(PROJECT_ROOT, '.cache/faults'))
+  .parse();
+const options = command.opts<{
+  seed: string;
+  deliveries: number;
+  faults: number;
+  only?: string[];
+  lease: number;
+  untimed: boolean;
+  patience: number;
+  withoutReconciler: boolean;
+  logs: string;
+}>();
+const plan = planFaults(new Random(`${options.seed} plan`), options.faults, options.only);
+if (plan.length === 0)
+  command.error(`No fault has such a name. They are:\n${Object.keys(FAULTS).join('\n')}`);
 
 obtainServers({ postgres: true, redis: true });
-const preload = options['without-reconciler']
-  ? `--import=${new URL('without-reconciler.js', import.meta.url).href}`
-  : undefined;
-const world = await createWorld(preload);
-try {
-  const random = new Random(`${options.seed} faults`);
-  const load = new Load(world, new Random(`${options.seed} load`));
-  await load.prepare();
-  const plan = planFaults(random, Number(options.faults));
-  const slowRecoveries: string[] = [];
-  for (const [name, fault] of plan) {
-    const strike = sleep(random.between(0, 400)).then(() => fault(world, random));
-    const recovery = strike.then(() => load.probe());
-    const [recoveryMs] = await Promise.all([recovery, load.round(Number(options.deliveries) / plan.length)]);
-    console.log(`${name.padEnd(40)} working again after ${recoveryMs} ms`);
-    if (recoveryMs > LEASE_MS) slowRecoveries.push(name);
-  }
-  await comeToRest(world, load);
 
-  const { deliveries, repeats, broken } = await judge(world, load);
-  broken['No process dies by itself'] = world.replicas
-    .filter(({ isRunning }) => !isRunning)
-    .map(({ text }) => text.slice(-1000));
-  broken['Work resumes within a lease'] = slowRecoveries;
-  console.log(`\nSeed ${options.seed}: ${deliveries} deliveries, ${plan.length} faults, ${repeats} repeats`);
-  for (const [promise, cases] of Object.entries(broken)) {
-    console.log(
-      cases.length === 0
-        ? `  held    ${promise}`
-        : `  BROKEN  ${promise}: ${cases.length} cases, such as ${JSON.stringify(cases.slice(0, 5))}`,
-    );
-    if (cases.length > 0) process.exitCode = 1;
-  }
-  const errors = world.stack.processes.flatMap(({ output }) =>
-    output.items.filter((line) => line.includes('"level":"error"')),
-  );
-  if (errors.length > 0)
-    console.log(`\nBelfry logged ${errors.length} errors, such as:\n${errors.slice(0, 5).join('\n')}`);
-} finally {
-  await world.stop();
+// Every server's files go in one folder, which goes when we do. `Program` has ended the processes by then.
+const scratch = (process.env.TMPDIR = mkdtempSync(join(tmpdir(), 'belfry-faults-')));
+chmodSync(scratch, 0o755);
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
+
+let world: World | undefined = undefined;
+let leaving: Promise<never> | undefined;
+function leave(code: number): Promise<never> {
+  // Killed outright, PostgreSQL would leave its shared memory behind.
+  return (leaving ??= Promise.resolve(world?.postgres.stop('crash')).then(() => process.exit(code)));
 }
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void leave(130));
+
+const startedAt = Date.now();
+const ledger = new Ledger();
+const leaseMs = options.lease * 1000;
+world = await createWorld(ledger, { ...options, leaseMs });
+const recoveries: Recovery[] = [];
+const records: Record<string, Iterable<unknown>> = {
+  recoveries,
+  promised: ledger.expectations,
+  received: ledger.copies,
+};
+let held = false;
+try {
+  const run = new Run(world, ledger, {
+    ...options,
+    patienceMs: options.patience * 1000,
+    timed: !options.untimed,
+  });
+  for await (const recovery of run.strike(plan)) {
+    recoveries.push(recovery);
+    console.log(progressLine(recovery));
+  }
+  await run.comeToRest();
+  const { evidence, deliveries } = await gatherEvidence(run, recoveries);
+  const verdict = { ...judge(evidence), ...(!options.untimed && judgeTimes(recoveries, leaseMs)) };
+  const seconds = Math.round((Date.now() - startedAt) / 1000);
+  console.log(`\nSeed ${options.seed}, in ${seconds} s, with a lease of ${options.lease} s`);
+  console.log([...summaryLines(evidence, deliveries), ...verdictLines(verdict)].join('\n'));
+  Object.assign(records, { deliveries, verdict: Object.entries(verdict) });
+  held = Object.values(verdict).every((cases) => cases.length === 0);
+} catch (error) {
+  await leaving;
+  console.error('The run could not be finished.', error);
+}
+if (!held) {
+  const folder = join(options.logs, new Date(startedAt).toISOString().replaceAll(':', '-'));
+  keepLogs(folder, world, records);
+  console.log(`The logs and the evidence are in ${folder}`);
+}
+await leave(held ? 0 : 1);

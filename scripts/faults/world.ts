@@ -1,49 +1,63 @@
-import type { ServiceName } from '#libs/contracts/route';
-import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
-import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
+import { CHANNELS } from '#libs/contracts/channels';
+import { SERVICE_NAMES, type ServiceName } from '#libs/contracts/route';
+import { NetworkProxy } from '#libs/testing/network-proxy';
 import { PostgresServer } from '#libs/testing/postgres-server';
-import { RedisServer } from '#libs/testing/redis-server';
 import { type BelfryProcess, Stack } from '#libs/testing/stack';
-import { Proxy } from './proxy.js';
+import { FarEnds } from './far-ends.js';
+import type { Ledger } from './ledger.js';
+import { SentinelGroup } from './sentinel-group.js';
 
-export const LEASE_MS = 5000;
+export interface WorldOptions {
+  leaseMs: number;
+  withoutReconciler: boolean;
+}
 
-const FRONT: ServiceName[] = ['ingest', 'directory', 'scheduler', 'console'];
-const WORKERS: ServiceName[] = ['inbox', 'email-worker', 'webhook-worker'];
+const isWorker = (name: ServiceName) => name.endsWith('-worker');
+const WORKERS = SERVICE_NAMES.filter(isWorker);
+const FRONT = SERVICE_NAMES.filter((name) => !isWorker(name));
 
 /** Two replicas of each service, real stores behind proxies, and the far ends of the providers. */
-export async function createWorld(nodeOptions: string | undefined) {
-  const [postgres, redis] = await Promise.all([PostgresServer.create(), RedisServer.create()]);
-  const proxies = {
-    postgres: await new Proxy(postgres.port).start(),
-    redis: await new Proxy(redis.port).start(),
-  };
-  const smtp = await new SmtpFake().start();
-  const receiver = await new WebhookReceiver().start();
-  /** No fault touches it, so it shows when Belfry itself is working again. */
-  const witness = await new WebhookReceiver().start();
+export async function createWorld(ledger: Ledger, { leaseMs, withoutReconciler }: WorldOptions) {
+  const postgres = await PostgresServer.create();
+  const redis = await SentinelGroup.create();
+  const postgresProxy = await new NetworkProxy(postgres.port).start();
+  const farEnds = await new FarEnds(ledger).start();
+  const preload = `--import=${new URL('without-reconciler.js', import.meta.url).href}`;
   const stack = await Stack.create({
-    postgresUrl: postgres.url.replace(`:${postgres.port}/`, `:${proxies.postgres.port}/`),
-    redisUrl: `redis://127.0.0.1:${proxies.redis.port}`,
-    env: { ...smtp.env, BELFRY_LEASE: `${LEASE_MS}ms`, BELFRY_LOG_LEVEL: 'info', NODE_OPTIONS: nodeOptions },
-    config: { channels: { email: { timeout: '3s' }, webhook: { timeout: '3s' } } },
+    postgresUrl: postgres.url.replace(`:${postgres.port}/`, `:${postgresProxy.port}/`),
+    env: {
+      ...farEnds.env,
+      ...redis.env,
+      BELFRY_LEASE: `${leaseMs}ms`,
+      NODE_OPTIONS: withoutReconciler ? preload : undefined,
+    },
+    config: {
+      channels: Object.fromEntries(
+        CHANNELS.filter((name) => name !== 'inbox').map((name) => [name, { timeout: `${leaseMs * 0.4}ms` }]),
+      ),
+    },
   });
   const replicas = await Promise.all(
-    [FRONT, FRONT, WORKERS, WORKERS].map((services) => stack.start(services)),
+    [FRONT, WORKERS, FRONT, WORKERS].map((services) => stack.start(services)),
   );
+  /** Processes that ended unasked, or did not drain. */
+  const badExits: string[] = [];
+  const noteExit = ({ child }: BelfryProcess, how: string) =>
+    badExits.push(`Process ${child.pid} ended with ${child.exitCode ?? child.signalCode} ${how}`);
 
   return {
-    ...{ postgres, redis, proxies, smtp, receiver, witness, stack, replicas },
+    ...{ postgres, redis, farEnds, stack, replicas, leaseMs },
+    networks: { PostgreSQL: [postgresProxy], Redis: redis.proxies },
 
-    async replace(replica: BelfryProcess, signal: NodeJS.Signals): Promise<void> {
-      await replica.stop(signal);
+    async replace(replica: BelfryProcess, signal: 'SIGTERM' | 'SIGKILL'): Promise<void> {
+      if (!replica.isRunning) noteExit(replica, 'by itself');
+      else if ((await replica.stop(signal)) !== 0 && signal === 'SIGTERM') noteExit(replica, 'on SIGTERM');
       replicas[replicas.indexOf(replica)] = await stack.start(replica.services);
     },
 
-    async stop(): Promise<void> {
-      await stack.stop();
-      for (const proxy of Object.values(proxies)) proxy.stop();
-      await Promise.all([smtp.stop(), receiver.stop(), witness.stop(), postgres.destroy(), redis.destroy()]);
+    badExits(): string[] {
+      for (const replica of replicas) if (!replica.isRunning) noteExit(replica, 'by itself');
+      return badExits;
     },
   };
 }
