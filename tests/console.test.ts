@@ -271,6 +271,7 @@ describeWithServers('the console', () => {
       await eventually(async () => expect(await email()).toMatchObject({ waiting: 2, drainSeconds: null }));
       await api.post('/v1/queues/email/resume');
       await stack.settled(id);
+      await stack.idle();
       expect(await email()).toMatchObject({ waiting: 0, drainSeconds: 0 });
       expect((await email()).ratePerSecond).toBeGreaterThan(0);
       for (const path of ['/v1/stats/database', '/v1/alerts', '/v1/processes']) await api.get(path);

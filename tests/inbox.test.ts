@@ -344,7 +344,8 @@ describeWithServers('the message centre', () => {
       const waiting = await notice('tomorrow', { recipients: [user.id], publishAt: at(DAY_MS) });
       const soon = await notice('soon', { recipients: [user.id], publishAt: at(300) });
       expect((await stream.next('item')).createdAt >= soon.publishAt).toBe(true);
-      const brief = await notice('brief', { recipients: [user.id], expiresAt: at(2000) });
+      // After a stall the time would be past on arrival, which is refused.
+      const brief = await eventually(() => notice('brief', { recipients: [user.id], expiresAt: at(1000) }));
       await eventually(async () => (await api.get(`/v1/notices/${brief.id}`)).status === 'expired');
       expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(brief.expiresAt));
       expect([waiting.status, await titles(user)]).toEqual(['scheduled', ['soon']]);

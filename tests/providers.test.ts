@@ -125,9 +125,12 @@ describeWithServers('providers', () => {
           xiaomi: { channelId: 1001, templateId: 'P1', templateParams: { keywords1: '{{ data.carrier }}' } },
         },
       );
-      const deliveries = await stack.settled(
-        await publish({ recipients: ['mei'], subject: { id: 42 }, data: { carrier: 'DHL' } }),
-      );
+      // A push waits only a moment for its inbox item, which a busy machine can outlast.
+      await api.post('/v1/queues/push/pause');
+      const id = await publish({ recipients: ['mei'], subject: { id: 42 }, data: { carrier: 'DHL' } });
+      const item = await eventually(async () => (await api.get('/v1/users/mei/inbox')).items[0] ?? false);
+      await api.post('/v1/queues/push/resume');
+      const deliveries = await stack.settled(id);
       const pushes = deliveries.filter(({ channel }) => channel === 'push');
       expect(
         Object.fromEntries(pushes.map(({ to, provider, state }) => [to, `${provider} ${state}`])),
@@ -141,7 +144,6 @@ describeWithServers('providers', () => {
       });
 
       const text = { title: 'Shipped', body: 'By DHL' };
-      const [item] = (await api.get('/v1/users/mei/inbox')).items;
       const dataFor = (token) => ({
         order: '42',
         belfryDeliveryId: pushes.find(({ to }) => to === token).id,
@@ -340,7 +342,9 @@ describeWithServers('providers', () => {
     it('holds the 31st message to one member in a minute, and nobody else', async () => {
       const publish = await workflow({ channel: 'wecom', format: 'markdown', body: '**Hi**' });
       await Promise.all(
-        Array.from({ length: 31 }, () => publish({ recipients: [{ id: 'busy', wecomId: 'Busy' }] })),
+        Array.from({ length: 31 }, () =>
+          publish({ recipients: [{ id: 'busy', wecomId: 'Busy' }], cancelKey: 'busy' }),
+        ),
       );
       await eventually(async () => {
         const deliveries = await api.list('/v1/deliveries?userId=busy');
@@ -354,6 +358,8 @@ describeWithServers('providers', () => {
       ]);
       expect(last(wecom)).toMatchObject({ to: 'calm', format: 'markdown', content: '**Hi**' });
       expect(wecom.tokenRequests).toBe(1);
+      // It would otherwise arrive a minute later, in the middle of another test.
+      await api.post('/v1/events/cancel', { cancelKey: 'busy' });
     });
   });
 

@@ -18,9 +18,10 @@ const distinctRecipients = (mails) => new Set(mails.map(({ to }) => to[0])).size
 describeWithServers('services in processes of their own', () => {
   const keep = stoppedAfter('each');
 
-  async function mailStack(options = {}) {
+  /** A stall outlasts a short lease and repeats mail, so only the tests that wait for one to lapse ask for it. */
+  async function mailStack({ lease = '30s', config = undefined } = {}) {
     const smtp = await keep(new SmtpFake().start());
-    const stack = await keep(Stack.create({ ...options, env: { ...smtp.env, BELFRY_LEASE: '3s' } }));
+    const stack = await keep(Stack.create({ config, env: { ...smtp.env, BELFRY_LEASE: lease } }));
     const [, worker] = await Promise.all([
       stack.start(['ingest', 'scheduler', 'console']),
       stack.start(['email-worker']),
@@ -64,7 +65,7 @@ describeWithServers('services in processes of their own', () => {
   });
 
   it('deliver all of 4,000 mails when Redis is emptied and the worker is then killed', async () => {
-    const { smtp, stack, worker } = await mailStack();
+    const { smtp, stack, worker } = await mailStack({ lease: '3s' });
     await stack.publishMany(mailEvents('bulk', 4000));
     await smtp.mails.until((mails) => mails.length >= 500);
     await stack.emptyRedis();
@@ -124,7 +125,10 @@ describeWithServers('services in processes of their own', () => {
   });
 
   it('keep a worker that was frozen past its lease from overwriting or repeating anything', async () => {
-    const { smtp, stack, worker } = await mailStack({ config: { channels: { email: { concurrency: 1 } } } });
+    const { smtp, stack, worker } = await mailStack({
+      lease: '3s',
+      config: { channels: { email: { concurrency: 1 } } },
+    });
     let answerTheFrozen;
     smtp.onMail = () => new Promise((resolve) => (answerTheFrozen = resolve));
     const id = await stack.publish({

@@ -357,7 +357,7 @@ describeWithServers('reminders', () => {
     const line = JSON.parse(await stack.processes[0].line(/The scheduler started/));
     expect([Date.parse(line.windowEnd) - Date.parse(line.now), line.overdue]).toEqual([TIMER_WINDOW_MS, 0]);
     const metrics = await api.get('/metrics');
-    expect(metrics).toMatch(/^belfry_scheduler_heartbeat_timestamp_seconds 1\d{9}/m);
+    expect(metrics).toMatch(/^belfry_scheduler_heartbeat_timestamp_seconds \d{10}/m);
     expect(metrics).toMatch(/^belfry_reminders_oldest_overdue_seconds \d/m);
     expect(metrics).toMatch(/^belfry_reminder_firings_total{outcome="missed"} 48$/m);
   });
