@@ -92,37 +92,10 @@ function runsOf(rows: (NewDelivery & { id: number })[]): object[] {
     } = row;
     run.members.push({ i, e, u, g, p, d, a, m });
   }
-  return runs.map(({ first, members }) => {
-    const {
-      workflow,
-      workflowVersion: version,
-      step,
-      channel,
-      priority,
-      lane,
-      state,
-      reason,
-      detail,
-      dueAt,
-      deadline,
-      hasFallback,
-    } = first;
-    return {
-      workflow,
-      version,
-      step,
-      channel,
-      priority,
-      lane,
-      state,
-      reason,
-      detail,
-      dueAt,
-      deadline,
-      hasFallback,
-      members,
-    };
-  });
+  return runs.map(({ first, members }) => ({
+    ...Object.fromEntries(SHARED_FIELDS.map((field) => [field, first[field]])),
+    members,
+  }));
 }
 
 /** Stores deliveries and queues those that are to be sent. Gives their ids in order. */
@@ -135,9 +108,9 @@ export async function insertDeliveries(tx: Db, planned: NewDelivery[]): Promise<
   await tx.execute(sql`
     insert into deliveries (id, event_id, workflow, workflow_version, step, channel, priority, lane, user_id,
       guest_number, profile, device_id, address, state, reason, detail, due_at, deadline, has_fallback, digest_id)
-    select i, e, workflow, version, step, channel, priority, lane, u, g, p, d, a, state, reason, detail,
+    select i, e, workflow, "workflowVersion", step, channel, priority, lane, u, g, p, d, a, state, reason, detail,
       coalesce(to_timestamp("dueAt" / 1000), now()), to_timestamp(deadline / 1000), "hasFallback" is true, m
-    from json_to_recordset(${jsonRows(runsOf(rows))}) as run(workflow text, version int, step text, channel text,
+    from json_to_recordset(${jsonRows(runsOf(rows))}) as run(workflow text, "workflowVersion" int, step text, channel text,
         priority smallint, lane text, state text, reason text, detail text, "dueAt" float8, deadline float8,
         "hasFallback" boolean, members json),
       json_to_recordset(members) as member(i bigint, e bigint, u text, g smallint, p json, d text, a text, m bigint)`);

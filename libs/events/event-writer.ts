@@ -3,10 +3,11 @@ import type { Audience } from '#libs/contracts/audiences';
 import { NORMAL, type Rank } from '#libs/contracts/channels';
 import type { EventPayload, Recipient } from '#libs/contracts/events';
 import type { JsonObject } from '#libs/contracts/primitives';
-import { type Db, jsonRows, reserveIds, texts } from '#libs/db/database';
+import { type Db, epochMs, jsonRows, texts } from '#libs/db/database';
 import { enqueue } from '#libs/queue/backlog';
+import { only } from '#libs/runtime/collections';
 import type { Vault } from '#libs/runtime/vault';
-import { type Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { type CurrentWorkflows, type Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { BROADCAST_QUEUE, storeBroadcasts } from './broadcasts.js';
 import { storeSecrets } from './secrets.js';
 
@@ -39,6 +40,17 @@ export interface WrittenEvent {
   handled: boolean;
 }
 
+/** An event that has just been inserted, and is due. */
+export interface FreshEvent {
+  id: number;
+  createdAt: number;
+  hasSecrets: boolean;
+  event: NewEvent;
+}
+
+/** Routes what it can in the transaction that writes the events, and gives their ids. The rest are queued. */
+export type RouteAtOnce = (tx: Db, events: FreshEvent[], workflows: CurrentWorkflows) => Promise<Set<number>>;
+
 const keyOf = ({ source, idempotencyKey }: Pick<NewEvent, 'source' | 'idempotencyKey'>) =>
   `${source ?? ''}\0${idempotencyKey}`;
 const hasSecrets = ({ secrets }: NewEvent) => Boolean(secrets && Object.keys(secrets).length > 0);
@@ -46,13 +58,15 @@ const hasSecrets = ({ secrets }: NewEvent) => Boolean(secrets && Object.keys(sec
 const priorityOf = (handlers: Workflow[]) =>
   handlers.length > 0 ? (Math.min(...handlers.map(({ priority }) => priority)) as Rank) : NORMAL;
 
-function rowOf(event: NewEvent, id: number) {
+const dueAtOf = ({ sendAt }: NewEvent) =>
+  sendAt && sendAt.getTime() > Date.now() - 60_000 ? sendAt.getTime() : undefined;
+
+function rowOf(event: NewEvent) {
   const recipientIds = event.recipients?.flatMap((recipient) =>
     typeof recipient === 'string' ? recipient : (recipient.id ?? []),
   );
   // Short names and no nulls: this is most of what a publish sends to the database.
   return {
-    id,
     t: event.type,
     s: event.source ?? undefined,
     k: event.idempotencyKey ?? undefined,
@@ -73,22 +87,25 @@ function rowOf(event: NewEvent, id: number) {
 export async function insertEvents(
   tx: Db,
   events: NewEvent[],
-): Promise<{ ids: number[]; inserted: Set<number> }> {
-  const ids = await reserveIds(tx, 'events', events.length);
+): Promise<{ ids: number[]; inserted: Set<number>; createdAt: number }> {
   // In key order, so that two batches with keys in common wait for each other instead of deadlocking.
-  const [result] = await tx.query<{ inserted: number[] | null }>(sql`
-    with inserted as (
-      insert into events (id, type, source, idempotency_key, fingerprint, subject_id, cancel_key, trace_id,
-        recipients, recipient_ids, payload, has_secrets, send_at, expires_at)
-      select id, t, coalesce(s, ''), k, f, u, c, x, r, i, p, h is true, a, e
-      from json_to_recordset(${jsonRows(events.map((event, index) => rowOf(event, ids[index] ?? 0)))}) as given(
-        id bigint, t text, s text, k text, f text, u text, c text, x text, r json, i text[], p json, h boolean,
-        a timestamptz, e timestamptz)
-      order by k collate "C", s collate "C", id
-      on conflict (idempotency_key, source) where idempotency_key is not null do nothing
-      returning id)
-    select json_agg(id) as inserted from inserted`);
-  return { ids, inserted: new Set(result?.inserted) };
+  const { ids, inserted, createdAt } = only(
+    await tx.query<{ ids: number[]; inserted: number[] | null; createdAt: number }>(sql`
+      with numbered as materialized (
+        select nextval('events_id_seq') as id, * from json_to_recordset(${jsonRows(events.map(rowOf))}) as given(
+          t text, s text, k text, f text, u text, c text, x text, r json, i text[], p json, h boolean,
+          a timestamptz, e timestamptz)),
+      inserted as (
+        insert into events (id, type, source, idempotency_key, fingerprint, subject_id, cancel_key, trace_id,
+          recipients, recipient_ids, payload, has_secrets, send_at, expires_at)
+        select id, t, coalesce(s, ''), k, f, u, c, x, r, i, p, h is true, a, e from numbered
+        order by k collate "C", s collate "C", id
+        on conflict (idempotency_key, source) where idempotency_key is not null do nothing
+        returning id)
+      select (select json_agg(id) from numbered) as ids, (select json_agg(id) from inserted) as inserted,
+        ${epochMs(sql`now()`)} as "createdAt"`),
+  );
+  return { ids, inserted: new Set(inserted), createdAt };
 }
 
 async function holdersOfKeys(tx: Db, events: NewEvent[]) {
@@ -111,10 +128,10 @@ export class EventWriter {
   constructor(private readonly vault: Vault) {}
 
   /** Stores the events and queues them for routing, as part of the caller's transaction if there is one. */
-  write(db: Db, events: NewEvent[]): Promise<WrittenEvent[]> {
+  write(db: Db, events: NewEvent[], routeAtOnce?: RouteAtOnce): Promise<WrittenEvent[]> {
     if (events.length === 0) return Promise.resolve([]);
     return db.hot.transaction(async (tx) => {
-      const [workflows, { ids, inserted }] = await Promise.all([
+      const [workflows, { ids, inserted, createdAt }] = await Promise.all([
         this.catalogue.current(tx),
         insertEvents(tx, events),
       ]);
@@ -134,16 +151,24 @@ export class EventWriter {
       for (const { id, event, handlers } of fresh)
         if (event.audience) broadcasts.push({ id, audience: event.audience, priority: priorityOf(handlers) });
       await storeBroadcasts(tx, broadcasts);
+      const routed = await routeAtOnce?.(
+        tx,
+        fresh
+          .filter(({ event }) => !event.audience && dueAtOf(event) === undefined)
+          .map(({ id, event }) => ({ id, createdAt, hasSecrets: hasSecrets(event), event })),
+        workflows,
+      );
       await enqueue(
         tx,
-        fresh.map(({ id, event, handlers }) => ({
-          queue: event.audience ? BROADCAST_QUEUE : ROUTING_QUEUE,
-          lane: '',
-          priority: priorityOf(handlers),
-          id,
-          dueAt:
-            event.sendAt && event.sendAt.getTime() > Date.now() - 60_000 ? event.sendAt.getTime() : undefined,
-        })),
+        fresh
+          .filter(({ id }) => !routed?.has(id))
+          .map(({ id, event, handlers }) => ({
+            queue: event.audience ? BROADCAST_QUEUE : ROUTING_QUEUE,
+            lane: '',
+            priority: priorityOf(handlers),
+            id,
+            dueAt: dueAtOf(event),
+          })),
       );
 
       const holders = await holdersOfKeys(

@@ -1,6 +1,11 @@
 import type { Rank } from '#libs/contracts/channels';
 import type { Db } from '#libs/db/database';
 
+export interface UnfinishedItem {
+  id: number;
+  deadline?: number;
+}
+
 /** A leased batch. If the process dies, its items come round again, so handlers skip what is already done. */
 export interface Batch {
   id: number;
@@ -15,10 +20,12 @@ export interface Batch {
   /** False once another process may have taken the items. */
   holdsLease(): boolean;
   /**
-   * Closes the batch, and puts `rest` back at the front of its lane. It throws if the lease was lost,
-   * which rolls back whatever else the transaction wrote.
+   * Closes the batch, and puts `rest` back. It throws if the lease was lost, which rolls back whatever else the
+   * transaction wrote.
    */
-  finish(tx: Db, rest?: { id: number; deadline?: number }[]): Promise<void>;
+  finish(tx: Db, rest?: UnfinishedItem[]): Promise<void>;
+  /** Puts items back at the front of their lane, in the transaction that closes the batch. */
+  putBack(tx: Db, rest: UnfinishedItem[]): Promise<void>;
 }
 
 export class LeaseLostError extends Error {}

@@ -7,21 +7,20 @@ import { startLoop, type Task } from '#libs/runtime/loop';
 import { earliest, storeBundles, type StoredBundle, workTopic } from './backlog.js';
 import type { QueueContext } from './context.js';
 import { Feeder } from './feeder.js';
-import { type Batch, LeaseLostError, type WorkHandler } from './handler.js';
+import { type Batch, LeaseLostError, type UnfinishedItem, type WorkHandler } from './handler.js';
 import { Leases } from './leases.js';
 import { Reconciler } from './reconciler.js';
 
-async function closeBatch(
-  tx: Db,
-  { id, ...bundle }: StoredBundle,
-  rest: { id: number; deadline?: number }[],
-): Promise<void> {
-  const closed = await tx.query(sql`delete from batches where id = ${id} returning id`);
+async function putBack(tx: Db, { id: _, ...bundle }: StoredBundle, rest: UnfinishedItem[]): Promise<void> {
+  if (rest.length === 0) return;
+  const deadline = earliest(rest.map((item) => item.deadline ?? bundle.deadline));
+  await storeBundles(tx, [{ ...bundle, itemIds: rest.map((item) => item.id), deadline }]);
+}
+
+async function closeBatch(tx: Db, bundle: StoredBundle, rest: UnfinishedItem[]): Promise<void> {
+  const closed = await tx.query(sql`delete from batches where id = ${bundle.id} returning id`);
   if (closed.length === 0) throw new LeaseLostError();
-  if (rest.length > 0) {
-    const deadline = earliest(rest.map((item) => item.deadline ?? bundle.deadline));
-    await storeBundles(tx, [{ ...bundle, itemIds: rest.map((item) => item.id), deadline }]);
-  }
+  await putBack(tx, bundle, rest);
   tx.announce(workTopic(bundle.queue));
 }
 
@@ -63,6 +62,7 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
         holdsLease: () => leases.holds(id),
         finish: (tx, rest = []) =>
           tx.hot.transaction((inner) => closeBatch(inner, bundle, rest), { durable: false }),
+        putBack: (tx, rest) => putBack(tx, bundle, rest),
       };
       await handler.process(batch);
     } catch (err) {

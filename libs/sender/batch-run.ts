@@ -3,7 +3,7 @@ import type { Clock } from '#libs/db/clock';
 import type { Db } from '#libs/db/database';
 import type { Transition } from '#libs/deliveries/transitions';
 import { workTopic } from '#libs/queue/backlog';
-import type { Batch } from '#libs/queue/handler';
+import type { Batch, UnfinishedItem } from '#libs/queue/handler';
 import { sleep } from '#libs/runtime/waiting';
 import type { WorkflowCatalogue } from '#libs/workflows/catalogue';
 import { type Candidate, loadCandidates } from './candidates.js';
@@ -78,7 +78,7 @@ export class BatchRun<Content> {
   }
 
   /** Gives what has to go back to the backlog. */
-  private async startAll(): Promise<{ id: number; deadline?: number }[]> {
+  private async startAll(): Promise<UnfinishedItem[]> {
     const { batch, unstarted } = this;
     while (unstarted.length > 0 && !batch.stopping.aborted && batch.holdsLease()) {
       const outlet = await chooseOutlet(this.parts, batch.lane);

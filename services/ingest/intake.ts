@@ -2,18 +2,20 @@ import { hash } from 'node:crypto';
 import { Counter } from 'prom-client';
 import { eventIds, type EventInput, type EventReceipt } from '#libs/contracts/events';
 import { Problem } from '#libs/contracts/problem';
-import { isDataError } from '#libs/db/faults';
+import { isDataError, isOutage } from '#libs/db/faults';
 import { EventWriter, type NewEvent, type WrittenEvent } from '#libs/events/event-writer';
 import { Batcher } from '#libs/runtime/batcher';
 import { canonicalJson, distinct } from '#libs/runtime/collections';
 import type { Vault } from '#libs/runtime/vault';
 import type { Context } from '#libs/service/service';
+import { routingAtOnce } from './router.js';
 
 /** An event as published. A CloudEvent's `data` may be any JSON value. */
 export type Publication = Omit<EventInput, 'data'> & { data?: unknown };
 
 const FINGERPRINT_LENGTH = 16;
 const BYTES_PER_WEIGHT = 4096;
+const MOST_ROUTED_AT_ONCE = 200;
 
 function fingerprintsOf(
   vault: Vault,
@@ -88,13 +90,29 @@ function receiptOf(
   return { id: eventIds.format(id), duplicate: status === 'duplicate', warnings };
 }
 
+function eventWriting(context: Context): (events: NewEvent[]) => Promise<WrittenEvent[]> {
+  const { db, vault } = context;
+  const writer = new EventWriter(vault);
+  const routeAtOnce = routingAtOnce(context);
+  return async (events) => {
+    if (events.length > MOST_ROUTED_AT_ONCE) return writer.write(db, events);
+    try {
+      return await writer.write(db, events, routeAtOnce);
+    } catch (error) {
+      if (isOutage(error)) throw error;
+      // An event that cannot be routed is still accepted. The routing queue singles it out and logs the cause.
+      return writer.write(db, events);
+    }
+  };
+}
+
 /** Accepts events. Requests that arrive together share one commit, and each is answered only after it. */
 export class Intake {
   private readonly batcher: Batcher<{ events: NewEvent[]; bytes: number }, WrittenEvent[]>;
   private readonly counter: Counter;
 
   constructor(private readonly context: Context) {
-    const writer = new EventWriter(context.vault);
+    const write = eventWriting(context);
     this.batcher = new Batcher({
       maxWeight: 1000,
       maxPendingWeight: 50_000,
@@ -102,10 +120,7 @@ export class Intake {
       weigh: ({ events, bytes }) => Math.max(events.length, bytes / BYTES_PER_WEIGHT),
       isolates: isDataError,
       async flush(requests) {
-        const written = await writer.write(
-          context.db,
-          requests.flatMap(({ events }) => events),
-        );
+        const written = await write(requests.flatMap(({ events }) => events));
         return requests.map(({ events }) => written.splice(0, events.length));
       },
     });

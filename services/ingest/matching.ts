@@ -4,6 +4,7 @@ import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
 import type { routingNotes } from '#libs/db/schema/events';
 import { refusalBy, type Routing } from '#libs/deliveries/planning';
 import { factsOf } from '#libs/events/event-facts';
+import type { FreshEvent } from '#libs/events/event-writer';
 import type { CurrentWorkflows, Workflow } from '#libs/workflows/catalogue';
 
 export type Note = typeof routingNotes.$inferInsert;
@@ -29,9 +30,23 @@ export const loadEvents = (tx: Db, ids: number[]) =>
       ${epochMs(sql`created_at`)} as "createdAt", ${epochMs(sql`expires_at`)} as "expiresAt"
     from events where id = any(${bigints(ids)}) order by id`);
 
+export const asStored = ({ id, createdAt, hasSecrets, event }: FreshEvent): StoredEvent => ({
+  id,
+  type: event.type,
+  source: event.source ?? '',
+  createdAt,
+  expiresAt: event.expiresAt?.getTime() ?? null,
+  cancelled: false,
+  cancelledFor: null,
+  paused: false,
+  hasSecrets,
+  recipients: event.recipients ?? null,
+  payload: event.payload,
+});
+
 export async function writeNotes(tx: Db, notes: Note[]): Promise<void> {
   if (notes.length === 0) return;
-  await tx.query(sql`
+  await tx.execute(sql`
     insert into routing_notes (event_id, workflow, version, outcome, detail)
     select * from json_to_recordset(${jsonRows(notes)}) as given("eventId" bigint, workflow text, version int, outcome text, detail text)
     on conflict do nothing`);

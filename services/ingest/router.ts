@@ -4,20 +4,82 @@ import type { Db } from '#libs/db/database';
 import { insertDeliveries, type NewDelivery } from '#libs/deliveries/new-deliveries';
 import { planDeliveries, type Routing } from '#libs/deliveries/planning';
 import { loadTargets } from '#libs/deliveries/targets';
-import { ROUTING_QUEUE } from '#libs/events/event-writer';
+import { type RouteAtOnce, ROUTING_QUEUE } from '#libs/events/event-writer';
 import { markRouted } from '#libs/events/secrets';
 import { MAX_JOB_SIZE } from '#libs/queue/backlog';
 import type { Batch, WorkHandler } from '#libs/queue/handler';
 import type { Context } from '#libs/service/service';
-import { WorkflowCatalogue } from '#libs/workflows/catalogue';
-import { loadEvents, needDevices, type Note, noteOn, routingsOf, writeNotes } from './matching.js';
+import { type CurrentWorkflows, type Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
+import { asStored, loadEvents, needDevices, type Note, noteOn, routingsOf, type StoredEvent, writeNotes } from './matching.js';
 import { recipientsFor } from './recipients.js';
 
 /** About how many deliveries one transaction makes. The rest of a batch goes back to the front of the line. */
 const DELIVERY_BUDGET = 5000;
+/** The same, while publishers wait for the commit. */
+const BUDGET_AT_ONCE = 200;
 
 interface Match extends Routing {
   recipients: Recipient[];
+}
+
+/** Routes events from the front of the list until the budget is spent, and gives how many that was. */
+async function routeSome(
+  tx: Db,
+  events: StoredEvent[],
+  workflows: CurrentWorkflows,
+  budget: number,
+  now: number,
+): Promise<number> {
+  const notes: Note[] = [];
+  const matches: Match[] = [];
+  let taken = 0;
+  let estimate = 0;
+  for (const event of events) {
+    if (estimate >= budget) break;
+    taken++;
+    for (const routing of routingsOf(event, workflows, notes)) {
+      const recipients = recipientsFor(event.recipients, event.payload, routing.workflow.definition);
+      if (recipients instanceof Problem) notes.push(noteOn(routing, 'error', recipients.message));
+      else {
+        matches.push(Object.assign(routing, { recipients }));
+        estimate += recipients.length * routing.workflow.steps.size;
+      }
+    }
+  }
+
+  const targetsOf = await loadTargets(
+    tx,
+    matches.map(({ recipients }) => recipients),
+    needDevices(matches),
+  );
+  const planned = matches.flatMap((match): NewDelivery[] => {
+    const deliveries = planDeliveries(match, targetsOf(match.recipients), now);
+    if (deliveries.length === 0) notes.push(noteOn(match, 'no_recipients'));
+    return deliveries;
+  });
+  await insertDeliveries(tx, planned);
+  await writeNotes(tx, notes);
+  await markRouted(
+    tx,
+    events.slice(0, taken).flatMap(({ id, hasSecrets }) => (hasSecrets ? id : [])),
+  );
+  return taken;
+}
+
+/** Throttles and digests lock rows that other work may hold, and a publisher must not wait for those. */
+const takesLocks = ({ definition }: Workflow) =>
+  definition.throttle !== undefined || definition.steps.some(({ digest }) => digest);
+
+/** For a few events, the trip through the routing queue costs several times more than routing them. */
+export function routingAtOnce({ clock }: Context): RouteAtOnce {
+  return async (tx, fresh, workflows) => {
+    const events = fresh
+      .filter(({ event }) => (event.recipients?.length ?? 0) <= BUDGET_AT_ONCE)
+      .filter(({ event }) => !workflows.handling(event.type).some(takesLocks))
+      .map(asStored);
+    const taken = await routeSome(tx, events, workflows, BUDGET_AT_ONCE, clock.now());
+    return new Set(events.slice(0, taken).map(({ id }) => id));
+  };
 }
 
 /** Turns events into deliveries. The batch closes in the same transaction, so each event is routed exactly once. */
@@ -25,45 +87,13 @@ export function eventRouter({ clock }: Context): WorkHandler {
   const catalogue = new WorkflowCatalogue();
 
   async function route(tx: Db, batch: Batch): Promise<void> {
-    const [events, workflows] = await Promise.all([loadEvents(tx, batch.itemIds), catalogue.current(tx)]);
-    const notes: Note[] = [];
-    const matches: Match[] = [];
-    let taken = 0;
-    let estimate = 0;
-    for (const event of events) {
-      if (estimate >= DELIVERY_BUDGET) break;
-      taken++;
-      for (const routing of routingsOf(event, workflows, notes)) {
-        const recipients = recipientsFor(event.recipients, event.payload, routing.workflow.definition);
-        if (recipients instanceof Problem) notes.push(noteOn(routing, 'error', recipients.message));
-        else {
-          matches.push(Object.assign(routing, { recipients }));
-          estimate += recipients.length * routing.workflow.steps.size;
-        }
-      }
-    }
-    await batch.finish(
-      tx,
-      events.splice(taken).map(({ id }) => ({ id })),
-    );
-
-    const targetsOf = await loadTargets(
-      tx,
-      matches.map(({ recipients }) => recipients),
-      needDevices(matches),
-    );
-    const now = clock.now();
-    const planned = matches.flatMap((match): NewDelivery[] => {
-      const deliveries = planDeliveries(match, targetsOf(match.recipients), now);
-      if (deliveries.length === 0) notes.push(noteOn(match, 'no_recipients'));
-      return deliveries;
-    });
-    await insertDeliveries(tx, planned);
-    await writeNotes(tx, notes);
-    await markRouted(
-      tx,
-      events.filter(({ hasSecrets }) => hasSecrets).map(({ id }) => id),
-    );
+    const [events, workflows] = await Promise.all([
+      loadEvents(tx, batch.itemIds),
+      catalogue.current(tx),
+      batch.finish(tx),
+    ]);
+    const taken = await routeSome(tx, events, workflows, DELIVERY_BUDGET, clock.now());
+    await batch.putBack(tx, events.slice(taken));
   }
 
   return {
