@@ -1,5 +1,6 @@
 import type { EventFacts } from '#libs/channels/channel';
 import { eventIds, type EventPayload } from '#libs/contracts/events';
+import { isoTime } from '#libs/runtime/iso-time';
 
 export interface StoredFacts {
   type: string;
@@ -13,6 +14,6 @@ export const factsOf = (id: number, { type, source, createdAt, payload }: Stored
   id: eventIds.format(id),
   type,
   source: source || null,
-  createdAt: new Date(createdAt).toISOString(),
+  createdAt: isoTime(createdAt),
   ...payload,
 });

@@ -1,4 +1,4 @@
-import { destination, type Logger, pino } from 'pino';
+import { destination, type DestinationStream, type Logger, pino } from 'pino';
 import { errorCode, errorMessage, rootCause } from './errors.js';
 
 export type { Logger };
@@ -13,6 +13,23 @@ function describeError(error: unknown) {
   };
 }
 
+/** Lines that are logged without a wait between them share one write. */
+function standardOutput(): DestinationStream {
+  const output = destination({ sync: true });
+  let lines = '';
+  const flush = () => {
+    if (lines) output.write(lines);
+    lines = '';
+  };
+  process.on('exit', flush);
+  return {
+    write(line) {
+      if (!lines) queueMicrotask(flush);
+      lines += line;
+    },
+  };
+}
+
 export function createLogger(level: string): Logger {
   return pino(
     {
@@ -21,7 +38,7 @@ export function createLogger(level: string): Logger {
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: describeError },
     },
-    destination({ sync: true }),
+    standardOutput(),
   );
 }
 

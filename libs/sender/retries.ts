@@ -2,6 +2,7 @@ import type { Attempt } from '#libs/contracts/deliveries';
 import { durationMs } from '#libs/contracts/durations';
 import type { RetryPolicy } from '#libs/contracts/steps/common';
 import type { Transition } from '#libs/deliveries/transitions';
+import { isoTime } from '#libs/runtime/iso-time';
 import type { Candidate } from './candidates.js';
 import { isProviderFault, type Outcome, type ProviderFault } from './provider.js';
 
@@ -53,7 +54,7 @@ export function faultsInARow(attempts: Attempt[] | null): number {
 
 function withAttempt(earlier: Attempt[], { outcome, provider, startedAt }: Trial): Attempt[] {
   const attempt: Attempt = {
-    at: new Date(startedAt).toISOString(),
+    at: isoTime(startedAt),
     provider,
     outcome: outcome.kind,
     detail: outcome.detail ?? null,

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import express, { type Express } from 'express';
 import { Problem } from '#libs/contracts/problem';
 import type { ServiceName } from '#libs/contracts/route';
 import { userRouteCors } from '#libs/http/cors';
+import { serverFor } from '#libs/http/express-server';
 import { apiRouter, problemResponder } from '#libs/http/router';
 import { errorMessage, UsageError } from '#libs/runtime/errors';
 import type { Logger } from '#libs/runtime/logger';
@@ -22,8 +23,8 @@ export interface Host {
   drain(): Promise<void>;
 }
 
-function createApp(context: Context, service: Service, isDraining: () => boolean): Express {
-  const app = express().disable('x-powered-by').disable('etag');
+function addRoutes(app: Express, context: Context, service: Service, isDraining: () => boolean): void {
+  app.disable('x-powered-by').disable('etag');
   // A proxy on a private network is believed about its client's address.
   app.set('trust proxy', 'loopback, uniquelocal');
   app.use(userRouteCors(context.settings.corsOrigins));
@@ -33,7 +34,7 @@ function createApp(context: Context, service: Service, isDraining: () => boolean
   app.use((request) => {
     throw new Problem(404, 'no_route', `This process has no route ${request.method} ${request.path}.`);
   });
-  return app.use(problemResponder(context.log));
+  app.use(problemResponder(context.log));
 }
 
 async function listen(server: Server, { port, host }: Settings): Promise<void> {
@@ -59,8 +60,9 @@ export async function startHost(
   log: Logger,
   names: ServiceName[] = [],
 ): Promise<Host> {
+  const app = express();
   // An import may stream for a long time, and a load balancer's idle limit must be shorter than ours.
-  const server = createServer({ requestTimeout: 3_600_000, keepAliveTimeout: 75_000 });
+  const server = serverFor(app, { requestTimeout: 3_600_000, keepAliveTimeout: 75_000 });
   const ownUrl = () => {
     const host = ['0.0.0.0', '::'].includes(settings.host) ? '127.0.0.1' : settings.host;
     return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo | null)?.port ?? settings.port}`;
@@ -69,10 +71,7 @@ export async function startHost(
   const service = await serviceOf(...starters)(context);
 
   let draining = false;
-  server.on(
-    'request',
-    createApp(context, service, () => draining),
-  );
+  addRoutes(app, context, service, () => draining);
   await listen(server, settings);
   const tasks = [...(service.tasks ?? []), startHeartbeat(context, names)];
   return {

@@ -10,7 +10,16 @@ import { MAX_JOB_SIZE } from '#libs/queue/backlog';
 import type { Batch, WorkHandler } from '#libs/queue/handler';
 import type { Context } from '#libs/service/service';
 import { type CurrentWorkflows, type Workflow, WorkflowCatalogue } from '#libs/workflows/catalogue';
-import { asStored, loadEvents, needDevices, type Note, noteOn, routingsOf, type StoredEvent, writeNotes } from './matching.js';
+import {
+  asStored,
+  loadEvents,
+  needDevices,
+  type Note,
+  noteOn,
+  routingsOf,
+  type StoredEvent,
+  writeNotes,
+} from './matching.js';
 import { recipientsFor } from './recipients.js';
 
 /** About how many deliveries one transaction makes. The rest of a batch goes back to the front of the line. */
