@@ -69,6 +69,13 @@ async function countStatistics({ caller, patienceMs }: Run, deliveries: Delivery
   return counts;
 }
 
+/** A sweep notes that its report was received a moment after it was. */
+async function readAudit({ caller, patienceMs }: Run): Promise<AuditReport> {
+  const audit = () => caller.get<AuditReport>('/v1/audit?grace=0s');
+  await eventually(async () => (await audit()).unreportedExpiries === 0, patienceMs).catch(() => undefined);
+  return audit();
+}
+
 /** An outage spends no attempt. Each time the endpoint's circuit opened, one attempt and one probe may have been free. */
 function doomedBound({ world }: Run): number {
   const lines = world.stack.processes.flatMap(({ output }) => output.items);
@@ -101,7 +108,7 @@ export async function gatherEvidence(run: Run, recoveries: Recovery[]) {
       ...countDeliveries(run, deliveries),
       ...(await countStatistics(run, deliveries)),
     ],
-    audit: await caller.get<AuditReport>('/v1/audit?grace=0s'),
+    audit: await readAudit(run),
     recoveries,
     wrongAnswers: caller.wrongAnswers,
     badExits: world.badExits(),

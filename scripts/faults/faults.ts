@@ -8,7 +8,7 @@ import type { World } from './world.js';
 /** Does its harm, and resolves once the cause is gone. Belfry gets no other help. */
 export type Fault = (world: World, random: Random) => Promise<unknown>;
 
-const aWhile = (random: Random) => sleep(random.between(200, 900));
+const aWhile = (random: Random) => sleep(random.between(150, 750));
 
 const network =
   (store: keyof World['networks'], condition: 'cut' | 'slow'): Fault =>
@@ -104,11 +104,14 @@ export const FAULTS: Record<string, Fault> = {
   'providers accept and drop': providers('drop'),
 };
 
-/** Every kind of fault comes once, in a random order, before any comes again. */
+/** Each takes as long as several others together, so they sit out every second round. */
+const LONG_FAULTS = ['frozen past the lease', 'rolling restart'];
+
+/** Rounds, in each of which every kind of fault comes once, in a random order. */
 export function planFaults(random: Random, count: number, only = ['']): [string, Fault][] {
   const kinds = Object.entries(FAULTS).filter(([name]) => only.some((text) => name.includes(text)));
-  if (kinds.length === 0) return [];
-  return Array.from({ length: Math.ceil(count / kinds.length) }, () => random.shuffled(kinds))
-    .flat()
-    .slice(0, count);
+  const plan: [string, Fault][] = [];
+  for (let round = 0; kinds.length > 0 && plan.length < count; round++)
+    plan.push(...random.shuffled(kinds).filter(([name]) => round % 2 === 0 || !LONG_FAULTS.includes(name)));
+  return plan.slice(0, count);
 }

@@ -72,7 +72,7 @@ export class SentinelGroup {
     });
     await downAfter(USUAL_DOWN_AFTER_MS);
     [this.primary, this.replica] = [heir, old];
-    await old.start();
+    await eventually(() => old.start());
     await old.command('replicaof', '127.0.0.1', heir.port);
   }
 }
