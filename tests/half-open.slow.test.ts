@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import pg from 'pg';
 import { Database } from '#libs/db/database';
+import { DeadConnections } from '#libs/db/dead-connections';
 import { isOutage } from '#libs/db/faults';
 import { connectToServer } from '#libs/db/server-engine';
 import { Broker } from '#libs/queue/broker';
@@ -15,6 +16,17 @@ import { Arrivals, eventually } from '#libs/testing/waiting';
 
 const SILENCE_MS = 400;
 const log = createLogger('silent');
+
+/** Strands every connection, and one of them in its handshake: when the server says something that matches. */
+const strandAt = (proxy, greeting) =>
+  new Promise((resolve) => {
+    proxy.translate = (answer) => {
+      if (!greeting.test(answer.toString())) return answer;
+      proxy.translate = (later) => later;
+      resolve(proxy.strand());
+      return Buffer.alloc(0);
+    };
+  });
 
 describeWithOwnServers('connections that stay half-open', () => {
   const keep = stoppedAfter('each');
@@ -50,6 +62,18 @@ describeWithOwnServers('connections that stay half-open', () => {
     await eventually(async () => (await sessions()) >= before + 4);
     await blocker.end();
     expect(await slow).toEqual([{ done: true }]);
+
+    // Neither of these has a timeout of its own.
+    const watch = await keep(new DeadConnections({ connectionString: url }, SILENCE_MS, log));
+    const [connected, connecting] = ['first', 'latecomer'].map((name) => new pg.Client(`${url}?application_name=${name}`).on('error', () => undefined));
+    watch.watch(connected);
+    watch.watch(connecting);
+    await connected.connect();
+    const stranding = strandAt(proxy, /latecomer/);
+    const handshake = connecting.connect().catch(isOutage);
+    await stranding;
+    expect(await connected.query('select').catch(isOutage)).toBe(true);
+    expect(await handshake).toBe(true);
   });
 
   it('to Redis are replaced, for jobs, for idle workers and for signals', async () => {
@@ -78,5 +102,11 @@ describeWithOwnServers('connections that stay half-open', () => {
     await stranded.broker.queue('work').add('after', {});
     await jobs.matching((name) => name === 'after');
     await hears('after');
+
+    const stranding = strandAt(proxy, /proto/);
+    await keep(stranded.broker.work('later', 1, async ({ name }) => jobs.add(name)));
+    await stranding;
+    await other.broker.queue('later').add('after a handshake', {});
+    await jobs.matching((name) => name === 'after a handshake');
   });
 });

@@ -7,7 +7,7 @@ import type { Task } from '#libs/runtime/loop';
 const LOOKS = 4;
 
 /** What `pg` keeps on a client, and leaves out of its types. */
-type Client = pg.Client & { processID: number; readyForQuery: boolean };
+type Client = pg.Client & { processID: number | null; readyForQuery: boolean };
 
 interface Watched {
   client: Client;
@@ -38,6 +38,7 @@ export class DeadConnections implements Task {
     this.timer = setInterval(() => this.look(), silenceMs / LOOKS).unref();
   }
 
+  /** Call it before the client connects, so that a handshake is watched too. */
   watch(client: pg.ClientBase): void {
     const entry = { client: client as Client, bytesRead: 0, silentLooks: 0, unansweredLooks: 0 };
     this.watched.add(entry);
@@ -51,7 +52,9 @@ export class DeadConnections implements Task {
       const silent = bytesRead === entry.bytesRead;
       entry.bytesRead = bytesRead;
       entry.silentLooks = silent ? entry.silentLooks + 1 : 0;
-      entry.unansweredLooks = silent && !entry.client.readyForQuery ? entry.unansweredLooks + 1 : 0;
+      // A slow handshake raises no doubt by itself, because the server has no session to tell about yet.
+      const waits = entry.client.processID !== null && !entry.client.readyForQuery;
+      entry.unansweredLooks = silent && waits ? entry.unansweredLooks + 1 : 0;
       overdue ||= entry.unansweredLooks >= LOOKS;
     }
     if (!overdue || this.asking) return;
@@ -73,7 +76,7 @@ export class DeadConnections implements Task {
     const { rows } = await witness.query<{ pid: number }>(`
       select pid from pg_stat_activity
       where usename = session_user and (wait_event_type is distinct from 'Client' or state_change > ${lately})`);
-    const working = new Set(rows.map(({ pid }) => pid));
+    const working = new Set<number | null>(rows.map(({ pid }) => pid));
     const isLost = ({ client, bytesRead, silentLooks }: Watched) =>
       silentLooks >= LOOKS && bytesReadBy(client) === bytesRead && !working.has(client.processID);
     for (const entry of overdue) entry.unansweredLooks = 0;

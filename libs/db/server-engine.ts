@@ -31,9 +31,16 @@ export function connectToServer(
   const warn = throttledWarning(log, 'A PostgreSQL connection was lost');
   const base = { application_name: 'belfry', connectionTimeoutMillis: 5000 };
   const deadConnections = new DeadConnections({ ...base, connectionString: url }, silenceMs, log);
+  class WatchedClient extends pg.Client {
+    constructor(config?: pg.ClientConfig) {
+      super(config);
+      deadConnections.watch(this);
+    }
+  }
   const open = (config: pg.PoolConfig) =>
     new pg.Pool({
       ...base,
+      Client: WatchedClient,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,
@@ -41,7 +48,7 @@ export function connectToServer(
     })
       .on('error', warn)
       // The pool listens only while a client is idle; an error on a borrowed one would end the process.
-      .on('connect', (client) => deadConnections.watch(client.on('error', warn)));
+      .on('connect', (client) => client.on('error', warn));
 
   // A pooler refuses session settings. Transactions set their own, and the client's timeout covers the rest.
   const session = directUrl ? {} : { options: '-c jit=off', statement_timeout: 30_000 };

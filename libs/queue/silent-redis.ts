@@ -4,12 +4,28 @@ import type { Task } from '#libs/runtime/loop';
 /** Silence is counted in looks, with the sockets read in between, so that our own freeze is never taken for it. */
 const LOOKS = 4;
 
+type Client = Redis | Cluster;
+
+const nodesOf = (client: Client) => (client instanceof Cluster ? client.nodes() : [client]);
+
 /** Replaces half-open connections, which TCP takes many minutes to notice. A quiet one is pinged. */
-export function reconnectWhenSilent(clients: (Redis | Cluster)[], silenceMs: number): Task {
+export function reconnectWhenSilent(clients: Client[], silenceMs: number): Task {
   const heard = new WeakMap<Redis['stream'], { bytesRead: number; silentLooks: number }>();
 
+  // BullMQ's workers block on duplicates. It watches those itself, but only once their handshake is over.
+  const duplicates: Client[] = [];
+  for (const client of clients) {
+    const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Client;
+    Object.assign(client, {
+ duplicate(...args: unknown[]) {
+ const copy = duplicate(...args);
+ duplicates.push(copy);
+ return copy;
+ },
+ });
+  }
+
   function look(node: Redis): void {
-    if (node.status !== 'ready' && node.status !== 'connect') return;
     const { stream } = node;
     const { bytesRead } = stream;
     const before = heard.get(stream);
@@ -20,7 +36,8 @@ export function reconnectWhenSilent(clients: (Redis | Cluster)[], silenceMs: num
   }
 
   const timer = setInterval(() => {
-    for (const client of clients) (client instanceof Cluster ? client.nodes() : [client]).forEach(look);
+    for (const node of clients.flatMap(nodesOf)) if (['connect', 'ready'].includes(node.status)) look(node);
+    for (const node of duplicates.flatMap(nodesOf)) if (node.status === 'connect') look(node);
   }, silenceMs / LOOKS).unref();
   return { stop: () => Promise.resolve(clearInterval(timer)) };
 }
