@@ -5,22 +5,47 @@ import { MAX_BATCH_ENTRIES, MAX_EVENT_BYTES } from '#libs/contracts/primitives';
 import { Problem, tooLarge } from '#libs/contracts/problem';
 import { validate } from '#libs/contracts/validation';
 import { errorMessage } from '#libs/runtime/errors';
+import { Admission, overloaded } from './admission.js';
 
 const readers = new Map<number, ReturnType<typeof raw>>();
 const overLimit = (path: string, limit: number) => tooLarge(path, `is over the limit of ${limit} bytes`);
 
-export function readBytes(request: Request, response: Response, limit: number): Promise<Buffer> {
-  // Answered at once; the body parser would first read all that it refuses.
-  if (Number(request.headers['content-length']) > limit) return Promise.reject(overLimit('body', limit));
+/** An upload that has taken this long gives up its room if others need it. */
+const SLOW_UPLOAD_MS = 3000;
+
+function receive(request: Request, response: Response, limit: number, admission: Admission): Promise<Buffer> {
   const read = readers.get(limit) ?? raw({ type: () => true, limit });
   readers.set(limit, read);
   return new Promise((resolve, reject) => {
+    const yieldRoom = () => {
+      if (!admission.keepsOthersOut) return;
+      clearInterval(watch);
+      // Only closing the connection stops the reading.
+      response.setHeader('connection', 'close');
+      reject(overloaded('The body is arriving too slowly while others wait.'));
+    };
+    const watch = request.complete ? undefined : setInterval(yieldRoom, SLOW_UPLOAD_MS).unref();
     read(request, response, (error?: { status?: number }) => {
+      clearInterval(watch);
       if (!error) resolve(Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0));
       else if (error.status === 413) reject(overLimit('body', limit));
       else reject(new Problem(error.status ?? 400, 'unreadable_body', errorMessage(error)));
     });
   });
+}
+
+export async function readBytes(request: Request, response: Response, limit: number): Promise<Buffer> {
+  const { headers } = request;
+  const stated = Number(headers['content-length'] ?? 0);
+  // Answered at once; the body parser would first read all that it refuses.
+  if (stated > limit) throw overLimit('body', limit);
+  const admission = Admission.of(request);
+  await admission.roomForBody(headers['transfer-encoding'] || headers['content-encoding'] ? limit : stated);
+  // The body parser would take the body of a caller who has left for an empty one.
+  if (!request.socket.readable) throw new Problem(400, 'unreadable_body', 'The connection was closed.');
+  const bytes = await receive(request, response, limit, admission);
+  admission.keepOnly(bytes.length);
+  return bytes;
 }
 
 const invalidJson = (message: string) =>

@@ -6,6 +6,7 @@ import type { Route } from '#libs/contracts/route';
 import { isOutage } from '#libs/db/faults';
 import type { Logger } from '#libs/runtime/logger';
 import { traceIdFrom } from '#libs/runtime/tracing';
+import { Gate } from './admission.js';
 import type { Authenticator } from './authenticator.js';
 import { parseJson, readBytes, validated } from './body.js';
 import type { Call, Handler } from './handler.js';
@@ -49,10 +50,14 @@ export type CallObserver = (route: Route, call: Call, answer: unknown) => Promis
 
 export function apiRouter(handlers: Handler[], authenticator: Authenticator, observe?: CallObserver): Router {
   const router = Router({ caseSensitive: true });
+  // Anyone can call a public route, so those cannot use up the room of the others.
+  const [publicGate, gate] = [new Gate(), new Gate()];
   for (const handler of handlers) {
     const { route } = handler;
     const method = route.method.toLowerCase() as Lowercase<Route['method']>;
     router[method](route.path.replace(/\{(\w+)\}/g, ':$1'), async (request, response) => {
+      const admission = (route.access === 'public' ? publicGate : gate).admit(request);
+      try {
       const call = await readCall(route, authenticator, request, response);
       response.status(route.status ?? 200);
       const answer = await handler.run(call);
@@ -60,6 +65,9 @@ export function apiRouter(handlers: Handler[], authenticator: Authenticator, obs
       if (route.writes) return;
       if (route.response) sendJson(response, response.statusCode, answer);
       else response.status(204).end();
+      } finally {
+ admission.end();
+}
     });
   }
   return router;

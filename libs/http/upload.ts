@@ -10,6 +10,7 @@ import { ImportTally } from '#libs/tabular/import-report';
 import { readCsv } from '#libs/tabular/read-csv';
 import { readNdjson } from '#libs/tabular/read-ndjson';
 import type { Batch, Rejection, Row } from '#libs/tabular/rows';
+import { Admission } from './admission.js';
 
 export type UploadFormat = 'csv' | 'ndjson';
 
@@ -34,6 +35,7 @@ async function* bytesOf(request: Request): AsyncGenerator<Uint8Array> {
   const coding = request.headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (coding !== 'identity' && coding !== 'gzip')
     throw unsupported('Content-Encoding must be gzip, or absent.');
+  await Admission.of(request).roomForImport();
   const body = request.iterator({ destroyOnReturn: false }) as AsyncIterable<Uint8Array>;
   try {
     yield* coding === 'gzip' ? pipeline(body, createGunzip(), () => undefined) : body;

@@ -1,0 +1,52 @@
+interface Waiter {
+  amount: number;
+  admit(this: void): void;
+}
+
+/** A quantity that callers borrow and give back, such as bytes of memory. They are served in order of arrival. */
+export class Allowance {
+  private readonly waiters = new Set<Waiter>();
+
+  constructor(private free: number) {}
+
+  get hasWaiters(): boolean {
+    return this.waiters.size > 0;
+  }
+
+  tryTake(amount: number): boolean {
+    if (this.hasWaiters || amount > this.free) return false;
+    this.free -= amount;
+    return true;
+  }
+
+  /** False if there was no room within that time. */
+  take(amount: number, patienceMs: number): Promise<boolean> {
+    if (this.tryTake(amount)) return Promise.resolve(true);
+    return new Promise((resolve) => {
+      const end = (taken: boolean) => {
+        clearTimeout(timer);
+        this.waiters.delete(waiter);
+        resolve(taken);
+      };
+      const waiter = { amount, admit: () => end(true) };
+      const timer = setTimeout(() => {
+        end(false);
+        this.admitWaiters();
+      }, patienceMs);
+      this.waiters.add(waiter);
+    });
+  }
+
+  giveBack(amount: number): void {
+    this.free += amount;
+    this.admitWaiters();
+  }
+
+  private admitWaiters(): void {
+    for (const { amount, admit } of this.waiters) {
+      if (amount > this.free) return;
+      this.free -= amount;
+      admit();
+    }
+  }
+}
