@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { PostgresServer } from '#libs/testing/postgres-server';
-import { freePort } from '#libs/testing/programs';
+import { RedisCluster } from '#libs/testing/redis-cluster';
 import { RedisServer } from '#libs/testing/redis-server';
 import { describeWithOwnServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
@@ -135,23 +135,7 @@ describeWithOwnServers('trouble with the stores', () => {
   );
 
   it('works on a Redis Cluster', async () => {
-    const nodes = [];
-    for (const [from, to] of [
-      [0, 5000],
-      [5001, 11_000],
-      [11_001, 16_383],
-    ]) {
-      const busPort = await freePort();
-      const node = await keep(RedisServer.create(['cluster-enabled yes', `cluster-port ${busPort}`]));
-      await node.command('cluster', 'addslotsrange', from, to);
-      await node.command('cluster', 'set-config-epoch', nodes.length + 1);
-      await nodes[0]?.command('cluster', 'meet', '127.0.0.1', node.port, busPort);
-      nodes.push(node);
-    }
-    for (const node of nodes)
-      await eventually(async () =>
-        expect(await node.command('cluster', 'info')).toContain('cluster_state:ok'),
-      );
+    const { nodes } = await keep(RedisCluster.create());
     const { pings, arrived, receiver, belfry } = await hookStack({
       env: { REDIS_URL: undefined, REDIS_CLUSTER_NODES: `127.0.0.1:${nodes[0].port}` },
     });

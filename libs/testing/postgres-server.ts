@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { findProgram, freePort, Program } from './programs.js';
 
-/** PostgreSQL refuses to run as root. */
-function unprivileged(): { uid?: number; gid?: number } {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function unprivileged(): { uid?: number; gid?: number } {
   if (process.getuid?.() !== 0) return {};
   const idOf = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return { uid: idOf('-u'), gid: idOf('-g') };
@@ -22,8 +22,7 @@ export class PostgresServer {
     private readonly fsync: boolean,
   ) {}
 
-  static async create({ fsync = false } = {}): Promise<PostgresServer> {
-    const initdb = findProgram('initdb');
+  static async create({ fsync = false, initdb = findProgram('initdb') } = {}): Promise<PostgresServer> {
     if (!initdb) throw new Error('PostgreSQL is not installed.');
     const folder = mkdtempSync(join(tmpdir(), 'belfry-postgres-'));
     const { uid, gid } = unprivileged();

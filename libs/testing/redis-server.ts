@@ -14,11 +14,13 @@ export class RedisServer {
   private constructor(
     readonly port: number,
     private readonly settings: string[],
+    private readonly path: string,
   ) {}
 
   /** @param settings Lines of `redis.conf`. With a `sentinel` line it runs as a Sentinel. */
-  static async create(settings: string[] = []): Promise<RedisServer> {
-    const server = new RedisServer(await freePort(), settings);
+  static async create(settings: string[] = [], path = findRedis()): Promise<RedisServer> {
+    if (!path) throw new Error('Redis is not installed.');
+    const server = new RedisServer(await freePort(), settings, path);
     await server.start();
     return server;
   }
@@ -28,15 +30,13 @@ export class RedisServer {
   }
 
   async start(): Promise<void> {
-    const path = findRedis();
-    if (!path) throw new Error('Redis is not installed.');
     const sentinel = this.settings.some((line) => line.startsWith('sentinel '));
     const file = join(this.folder, 'redis.conf');
     writeFileSync(
       file,
       [`port ${this.port}`, 'bind 127.0.0.1', ...(sentinel ? [] : ['save ""']), ...this.settings].join('\n'),
     );
-    this.program = new Program(path, sentinel ? [file, '--sentinel'] : [file], { cwd: this.folder });
+    this.program = new Program(this.path, sentinel ? [file, '--sentinel'] : [file], { cwd: this.folder });
     await this.program.line(sentinel ? /\+monitor/ : /Ready to accept connections/i);
   }
 

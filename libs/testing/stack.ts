@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Redis } from 'ioredis';
+import { Cluster, Redis } from 'ioredis';
 import pg from 'pg';
 import { stringify } from 'yaml';
 import type { DeliveryView } from '#libs/contracts/deliveries';
@@ -11,7 +11,7 @@ import type { EventReport } from '#libs/contracts/events';
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { ServiceName } from '#libs/contracts/route';
 import { ROUTE_GROUPS } from '#libs/contracts/routes';
-import { chunksOf, only } from '#libs/runtime/collections';
+import { chunksOf, groupBy, only } from '#libs/runtime/collections';
 import { ApiClient } from './api-client.js';
 import { Program } from './programs.js';
 import { eventually } from './waiting.js';
@@ -65,6 +65,10 @@ export class Stack {
     if (mode !== 'embedded' && !this.serverUrl)
       throw new Error('There is no test database. Run the tests through `npm test`.');
     if (config) writeFileSync(join(this.folder, 'belfry.yaml'), stringify(config));
+    const databaseAt = (url?: string) => url && Object.assign(new URL(url), { pathname: this.database }).href;
+    // `npm run test:matrix` puts a pooler before the shared PostgreSQL, and makes the shared Redis a Cluster.
+    const poolerUrl = this.serverUrl && !postgresUrl ? process.env.TEST_POOLER_URL : undefined;
+    const clusterNodes = mode === 'redis' && !redisUrl ? process.env.TEST_REDIS_CLUSTER_NODES : undefined;
     // Nothing is inherited, so a developer's own provider settings can never reach a test.
     this.env = {
       PATH: process.env.PATH,
@@ -72,8 +76,9 @@ export class Stack {
       BELFRY_API_KEY: ADMIN_KEY,
       BELFRY_SECRET: 'a-secret-for-the-tests-only-0123',
       BELFRY_CONFIG: config && 'belfry.yaml',
-      DATABASE_URL:
-        this.serverUrl && Object.assign(new URL(this.serverUrl), { pathname: this.database }).href,
+      DATABASE_URL: databaseAt(poolerUrl ?? this.serverUrl),
+      DATABASE_DIRECT_URL: poolerUrl && databaseAt(this.serverUrl),
+      REDIS_CLUSTER_NODES: clusterNodes,
       REDIS_URL: mode === 'redis' ? (redisUrl ?? process.env.TEST_REDIS_URL) : undefined,
       ...env,
     };
@@ -97,7 +102,11 @@ export class Stack {
   /** Starts a process with these services (all, if none is named) and waits until it is ready. */
   async start(names: ServiceName[] = [], env: Variables = {}): Promise<BelfryProcess> {
     const program = this.cli(['start', ...names], env);
-    const { url, services } = JSON.parse(await program.line(/"msg":"Ready"/)) as {
+    const ready = await program.line(/"msg":"Ready"/).catch(async (error: unknown) => {
+      await program.stop('SIGKILL');
+      throw error;
+    });
+    const { url, services } = JSON.parse(ready) as {
       url: string;
       services: ServiceName[];
     };
@@ -157,11 +166,15 @@ export class Stack {
   }
 
   /** Runs the action with a Redis client and the keys that are this installation's. */
-  async withRedisKeys<Result>(action: (redis: Redis, keys: string[]) => Promise<Result>): Promise<Result> {
+  async withRedisKeys<Result>(action: (redis: Redis | Cluster, keys: string[]) => Promise<Result>): Promise<Result> {
     const { id } = only(await this.sql<{ id: string }>('select id from installation'));
-    const redis = new Redis(this.env.REDIS_URL ?? 'redis://no-redis.invalid');
+    const { REDIS_URL = 'redis://no-redis.invalid', REDIS_CLUSTER_NODES } = this.env;
+    const redis = REDIS_CLUSTER_NODES ? new Cluster(REDIS_CLUSTER_NODES.split(',')) : new Redis(REDIS_URL);
     try {
-      return await action(redis, await redis.keys(`belfry-${id}:*`));
+      await redis.ping();
+      const nodes = redis instanceof Cluster ? redis.nodes('master') : [redis];
+      const keys = await Promise.all(nodes.map((node) => node.keys(`belfry-${id}:*`)));
+      return await action(redis, keys.flat());
     } finally {
       redis.disconnect();
     }
@@ -169,7 +182,11 @@ export class Stack {
 
   /** As FLUSHALL, but sparing the other tests that share the server. */
   async emptyRedis(): Promise<void> {
-    await this.withRedisKeys(async (redis, keys) => keys.length > 0 && redis.del(keys));
+    await this.withRedisKeys((redis, keys) => {
+      // A Cluster takes several keys in one command only if they share a hash tag.
+      const groups = groupBy(keys, (key) => (redis.isCluster ? /\{.*?\}/.exec(key)?.[0] : '') ?? key);
+      return Promise.all([...groups.values()].map((group) => redis.del(group)));
+    });
   }
 
   async stop(): Promise<void> {
