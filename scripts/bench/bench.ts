@@ -10,9 +10,20 @@ export interface Figure {
   atMost?: number;
 }
 
+export const isMet = ({ value, atLeast = -Infinity, atMost = Infinity }: Figure) => value >= atLeast && value <= atMost;
+
+export const shown = (value: number) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 });
+
+export function lineOf(figure: Figure): string {
+  const { name, value, unit, atLeast, atMost } = figure;
+  const target = atLeast !== undefined ? `at least ${shown(atLeast)}` : atMost !== undefined ? `at most ${shown(atMost)}` : '';
+  const verdict = isMet(figure) ? target && `met: ${target}` : `MISSED: ${target || 'a number'}`;
+  return `${name.padEnd(68)} ${shown(value).padStart(10)} ${unit.padEnd(6)} ${verdict}`.trimEnd();
+}
+
 /** What a file in `scenarios/` is handed. It exports `run(bench)`, and `long = true` if it runs only when named. */
 export class Bench {
-  readonly missed: string[] = [];
+  readonly figures: Figure[] = [];
 
   constructor(
     private readonly servers: { postgresUrl: string; redisUrl: string },
@@ -34,15 +45,9 @@ export class Bench {
     }
   }
 
-  report({ name, value, unit, atLeast, atMost }: Figure): void {
-    const met = value >= (atLeast ?? -Infinity) && value <= (atMost ?? Infinity);
-    if (!met) this.missed.push(name);
-    const target =
-      atLeast !== undefined ? `at least ${atLeast}` : atMost !== undefined ? `at most ${atMost}` : undefined;
-    const shown = value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 });
-    console.log(
-      `  ${name.padEnd(68)} ${shown.padStart(10)} ${unit.padEnd(6)} ${target ? `${met ? 'met' : 'MISSED'}: ${target}` : ''}`.trimEnd(),
-    );
+  report(figure: Figure): void {
+    this.figures.push(figure);
+    console.log(`  ${lineOf(figure)}`);
   }
 }
 

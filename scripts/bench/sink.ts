@@ -8,9 +8,14 @@ export class Sink {
   private readonly ids = new Set<string>();
   private readonly events = new EventEmitter();
   private awaited = Infinity;
+  /** Bodies are read only while this is set. */
+  onBody?: (body: Buffer) => void;
   private readonly server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    const chunks: Buffer[] = [];
+    if (this.onBody) request.on('data', (chunk: Buffer) => chunks.push(chunk));
     request.resume().once('end', () => {
       response.writeHead(204).end();
+      this.onBody?.(Buffer.concat(chunks));
       this.ids.add(String(request.headers['webhook-id']));
       if (this.ids.size >= this.awaited) this.events.emit('reached');
     });

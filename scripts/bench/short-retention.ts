@@ -1,0 +1,12 @@
+// Belfry's own retention as a process, at an age that its settings refuse: an event must hold its key for 7 days.
+import { readEnvironment } from '#libs/runtime/environment';
+import { createLogger } from '#libs/runtime/logger';
+import { readSettings } from '#libs/runtime/settings';
+import { startHost } from '#libs/service/host';
+import { startRetention } from '#services/console/retention/start';
+
+const [age, every] = process.argv.slice(2);
+const settings = readSettings(readEnvironment());
+Object.assign(settings.config.retention, { history: age, firings: age, deadLetters: age, every });
+await startHost(settings, [startRetention], createLogger('warn'));
+console.log('ready');
