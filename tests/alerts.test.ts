@@ -1,12 +1,12 @@
 import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
-import { TwilioFake } from '#libs/testing/fakes/twilio-fake';
+import { twilioError, TwilioFake } from '#libs/testing/fakes/twilio-fake';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
 
 describeWithServers('alerts, with two consoles', () => {
   const keep = stoppedAfter('all');
-  let stack, api, smtp, receiver;
+  let stack, api, smtp, receiver, twilio;
 
   const workflow = (key, on, steps) => api.put(`/v1/workflows/${key}`, { on, category: 'tests', steps });
   const active = (kind) => api.list(`/v1/alerts?active=true&kind=${kind}`);
@@ -16,12 +16,12 @@ describeWithServers('alerts, with two consoles', () => {
   beforeAll(async () => {
     smtp = await keep(new SmtpFake().start());
     receiver = await keep(new WebhookReceiver().start());
-    const twilio = await keep(new TwilioFake().start());
+    twilio = await keep(new TwilioFake().start());
     const config = {
       alerts: { every: '200ms', recipients: [{ email: 'on-call@example.com' }], successRateSample: 3 },
     };
     stack = await keep(
-      runningStack({ config, env: { ...smtp.env, ...twilio.env, TWILIO_AUTH_TOKEN: 'mistyped' } }),
+      runningStack({ config, env: { ...smtp.env, ...twilio.env } }),
     );
     await stack.start(['console']);
     api = stack.api;
@@ -63,7 +63,21 @@ describeWithServers('alerts, with two consoles', () => {
     expect(await started('low_success_rate')).toMatchObject({ subject: 'email', severity: 'critical' });
   });
 
+  it('notices settings that refuse one message and open no circuit, until it waits no more', async () => {
+    twilio.respond = () => twilioError(400, 21408);
+    await workflow('abroad', 'abroad', [{ channel: 'sms', body: 'Hello' }]);
+    const id = await stack.publish({ type: 'abroad', recipients: ['ada'] });
+    expect(await started('credential_rejected')).toMatchObject({
+      subject: 'sms/twilio',
+      summary: expect.stringContaining('21408'),
+    });
+    expect(await stack.sql('select from circuits where channel = $1', ['sms'])).toEqual([]);
+    await api.post('/v1/events/cancel', { id });
+    await cleared('credential_rejected');
+  });
+
   it('notices a rejected credential, and shows it to Prometheus', async () => {
+    twilio.respond = () => twilioError(401, 20003);
     await workflow('texted', 'texted', [{ channel: 'sms', body: 'Hello' }]);
     await stack.publish({ type: 'texted', recipients: ['ada'] });
     expect(await started('credential_rejected')).toMatchObject({ subject: 'sms/twilio' });

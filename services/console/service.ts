@@ -1,4 +1,5 @@
 import { actionRoutes } from '#libs/contracts/actions';
+import { auditRoutes } from '#libs/contracts/audit';
 import { processRoutes } from '#libs/contracts/processes';
 import { searchRoutes } from '#libs/contracts/search';
 import { handle, type Handler } from '#libs/http/handler';
@@ -6,12 +7,13 @@ import { listActions } from '#libs/service/action-log';
 import { runningProcesses } from '#libs/service/heartbeat';
 import { type Context, serviceOf, type StartService } from '#libs/service/service';
 import { startAlerts } from './alerts/start.js';
-import { startAudit } from './audit/start.js';
+import { audit } from './audit/audit.js';
 import { registerBacklogGauges } from './backlog-gauges.js';
 import { deadLetterReportHandlers } from './dead-letter-reports.js';
 import { deliveryHandlers } from './delivery-handlers.js';
 import { keyHandlers } from './key-handlers.js';
-import { startProviders } from './providers/start.js';
+import { mailReceiptHandlers } from './providers/mail-receipts.js';
+import { providerHandlers } from './providers/provider-handlers.js';
 import { BOARD_PATH, queueBoard } from './queue-board.js';
 import { queueHandlers } from './queue-handlers.js';
 import { referencePages } from './reference/pages.js';
@@ -22,8 +24,9 @@ import { sessionHandlers } from './sign-in.js';
 import { pageHeaders, SITE_PATH, siteFiles } from './site-files.js';
 import { startStats } from './stats/start.js';
 
-const lookUpHandlers = ({ db, settings }: Context): Handler[] => [
+const lookUpHandlers = ({ db, clock, settings }: Context): Handler[] => [
   handle(searchRoutes.search, ({ query }) => search(db, query)),
+  handle(auditRoutes.getAudit, ({ query }) => audit(db, query, clock.now())),
   handle(actionRoutes.listActions, ({ query }) => listActions(db, query)),
   handle(processRoutes.listProcesses, async () => ({
     items: await runningProcesses(db, settings.leaseMs),
@@ -38,6 +41,8 @@ const startOperations: StartService = (context) => {
       deliveryHandlers,
       deadLetterReportHandlers,
       queueHandlers,
+      providerHandlers,
+      mailReceiptHandlers,
       keyHandlers,
       sessionHandlers,
       lookUpHandlers,
@@ -57,6 +62,4 @@ export const start = serviceOf(
   startAlerts,
   startRetention,
   startResealing,
-  startAudit,
-  startProviders,
 );

@@ -8,6 +8,10 @@ import { rolledUp } from '../stats/roll-ups.js';
 
 /** An item that has only just expired is on its way, and is not counted as unreported. */
 const EXPIRY_GRACE_MS = 5 * 60_000;
+const MISCONFIGURED = 'provider_misconfigured';
+const REFUSALS_READ = 1000;
+/** A little less than the shortest wait after such a refusal. */
+const PUT_OFF_BY = '4 seconds';
 
 /** An alert's own mail that dies is left out, or every alert's end would start the next. */
 const newDeadLetters = (db: Db, since: Date) =>
@@ -23,10 +27,25 @@ const outcomes = (db: Db, since: Date) =>
     select channel, sum(sent + delivered)::bigint as succeeded, sum(sent + delivered + bounced + failed + dead)::bigint as tried
     from ${rolledUp('5s')} rolled where at >= date_bin('5 seconds', ${since}::timestamptz, 'epoch') group by channel`);
 
-const openCircuits = (db: Db) =>
+/**
+ * Open circuits, and providers whose settings refuse only some messages, as for a country that the account may not
+ * text. That opens no circuit, so it is read from the newest deliveries that wait for it. A first refusal that is
+ * retried at once, as for a token that has just expired, does not count.
+ */
+const failingProviders = (db: Db) =>
   db.query<{ channel: string; provider: string; cause: string; lastError: string; seconds: number }>(sql`
-    select channel, provider, cause, last_error as "lastError", date_part('epoch', now() - opened_at) as seconds
-    from circuits c where not exists (
+    with refused as (
+      select * from deliveries where reason >= ${MISCONFIGURED} and reason <= ${MISCONFIGURED}
+      order by reason desc, id desc limit ${REFUSALS_READ})
+    select * from (
+      select channel, provider, cause, last_error as "lastError", date_part('epoch', now() - opened_at) as seconds from circuits
+      union all (
+        select distinct on (channel, 2) channel, attempts -> -1 ->> 'provider', 'misconfigured', detail, 0 from refused r
+        where (due_at > (attempts -> -1 ->> 'at')::timestamptz + ${PUT_OFF_BY}::interval or json_array_length(attempts) > 1)
+          and not exists (
+            select from circuits where channel = r.channel and provider = attempts -> -1 ->> 'provider' and cause = 'misconfigured')
+        order by channel, 2, id desc)) c
+    where not exists (
       select from providers p where p.channel = c.channel and p.name = c.provider and p.disabled_at is not null)`);
 
 /** All that alerts are judged by. One query at a time, so that watching never takes much of the pool. */
@@ -38,7 +57,7 @@ export async function takeReadings(db: Db, now: number, windowMs: number) {
     depths: await queueDepths(db),
     paused: await pausedQueues(db),
     outcomes: await outcomes(db, since),
-    circuits: await openCircuits(db),
+    circuits: await failingProviders(db),
     scheduler: await schedulerHealth(db),
     sweeps: await runningSweeps(db),
     unreportedExpiries: await countUnreportedExpiries(db, new Date(now - EXPIRY_GRACE_MS)),

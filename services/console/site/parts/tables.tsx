@@ -69,7 +69,11 @@ export function List<Row>({
     <Loaded query={query}>
       {({ items, nextCursor }) => (
         <>
-          <Rows rows={items} {...layout} />
+          <Rows
+            rows={items}
+            {...layout}
+            empty={nextCursor ? t('None in this stretch. The next page looks further back.', '这一段没有匹配项，下一页会继续向前查找。') : layout.empty}
+          />
           <Pager nextCursor={nextCursor} name={cursorName} />
         </>
       )}

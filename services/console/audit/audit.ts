@@ -1,16 +1,14 @@
-import { type AuditQuery, type AuditReport, auditRoutes } from '#libs/contracts/audit';
+import type { AuditQuery, AuditReport } from '#libs/contracts/audit';
 import { durationMs } from '#libs/contracts/durations';
 import { invalidField } from '#libs/contracts/problem';
 import type { Db } from '#libs/db/database';
 import { countUnreportedExpiries } from '#libs/events/expiry-audit';
-import { handle } from '#libs/http/handler';
-import type { StartService } from '#libs/service/service';
 import { duplicateFirings, missedFirings, overdueReminders, stuckDeliveries } from './checks.js';
 
 /** A caller's idea of now may run a little ahead of the database's. */
 const CLOCK_TOLERANCE_MS = 60_000;
 
-async function audit(db: Db, query: AuditQuery, now: number): Promise<AuditReport> {
+export async function audit(db: Db, query: AuditQuery, now: number): Promise<AuditReport> {
   const asked = query.asOf?.getTime() ?? now;
   if (asked > now + CLOCK_TOLERANCE_MS) throw invalidField('asOf', 'must not be in the future');
   const asOf = Math.min(asked, now);
@@ -40,7 +38,3 @@ async function audit(db: Db, query: AuditQuery, now: number): Promise<AuditRepor
     },
   };
 }
-
-export const startAudit: StartService = ({ db, clock }) => ({
-  handlers: [handle(auditRoutes.getAudit, ({ query }) => audit(db, query, clock.now()))],
-});
