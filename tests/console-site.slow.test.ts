@@ -205,6 +205,16 @@ describeIf(CHROMIUM)("the console's site", () => {
       await page.getByRole('row', { name: /^3 .*email/i }).waitFor();
     });
 
+    it('opens Bull Board under the same sign-in, and asks nothing of any other host', async () => {
+      await signIn(stack);
+      await open('Queues');
+      const hosts = new Set();
+      page.on('request', (request) => request.url().startsWith('http') && hosts.add(new URL(request.url()).origin));
+      await open('Bull Board');
+      await see('email-dead');
+      expect([...hosts]).toEqual([stack.processes[0].url]);
+    });
+
     it('returns to the sign-in when its key is revoked', async () => {
       const { id, key } = await api.post('/v1/keys', { name: 'support', scopes: ['operate'] });
       await signIn(stack, { key });

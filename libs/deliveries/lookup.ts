@@ -131,3 +131,16 @@ export async function listDeliveries(
     .orderBy(desc(deliveries.id));
   return { items: rows.map(deliveryViewOf), nextCursor: last ? cursorAt(last.id) : null };
 }
+
+const DELIVERIES_PER_EVENT = 100;
+const LEAST_DELIVERIES_READ = 2000;
+
+/**
+ * Among these ids are the newest `wanted` events (or all), before an id, that reached the users: by naming them, or through a
+ * workflow or an audience that found them. A user's deliveries come in nearly their events' order, so the newest suffice.
+ */
+export const eventsReaching = (userIds: string[], before: number, wanted?: number) => sql`
+  select id from events where recipient_ids && ${texts(userIds)} and recipient_ids is not null and id + 0 < ${before}::bigint
+  union all select event_id from unnest(${texts(userIds)}) as person, lateral (
+    select event_id from deliveries where user_id >= person and user_id <= person and event_id + 0 < ${before}::bigint
+    order by user_id desc, id desc limit ${wanted === undefined ? null : Math.max(LEAST_DELIVERIES_READ, wanted * DELIVERIES_PER_EVENT)}) newest`;

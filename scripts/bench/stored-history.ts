@@ -99,9 +99,8 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
       stack.sql(`${storeEvents(events, users)}; ${storeDeliveries(broadcastId, users)}`),
     ]),
   );
-  await Promise.all([stack.sql(PENDING_WORK), stack.sql(TALLIES)]);
-  await stack.sql(storeBroadcast(broadcastId, users));
-  await stack.start(['console', 'ingest', 'directory']);
+  await Promise.all([PENDING_WORK, TALLIES, storeBroadcast(broadcastId, users)].map((step) => stack.sql(step)));
+  await stack.start(['console', 'ingest', 'directory', 'inbox']);
   const isFolded = async () =>
     only(await stack.sql<{ left: boolean }>('select exists (select from tallies) as left')).left === false;
   await eventually(isFolded, FOLDING_PATIENCE_MS);

@@ -1,5 +1,5 @@
 import type { Queue } from 'bullmq';
-import type { RequestHandler } from 'express';
+import type { RequestHandler, Response } from 'express';
 import { CHANNELS } from '#libs/contracts/channels';
 import { Problem } from '#libs/contracts/problem';
 import { BROADCAST_QUEUE } from '#libs/events/broadcasts';
@@ -28,8 +28,16 @@ async function createBoard({ broker }: Context): Promise<RequestHandler> {
   const queues = names.map(
     (name) => new BullMQAdapter(broker.queue(name) as Queue, { readOnlyMode: true, displayName: name }),
   );
-  createBullBoard({ queues, serverAdapter, options: { uiConfig: { boardTitle: 'Belfry queues' } } });
+  const uiConfig = { boardTitle: 'Belfry queues', miscLinks: [{ text: 'Console', url: '/console/backlog' }] };
+  createBullBoard({ queues, serverAdapter, options: { uiConfig } });
   return serverAdapter.getRouter() as RequestHandler;
+}
+
+/** The board's page links to a font host, and has no setting against it. */
+function omitOutsideLinks(response: Response): void {
+  const send = response.send.bind(response);
+  response.send = (body: unknown) =>
+    send(typeof body === 'string' && body.startsWith('<!DOCTYPE') ? body.replace(/<link href="https:[^>]*>/g, '') : body);
 }
 
 /** Bull Board, read-only: the jobs only mirror PostgreSQL, so changing one would change nothing for long. */
@@ -46,6 +54,7 @@ export function queueBoard(context: Context): RequestHandler {
     }
     if (request.method !== 'GET' && request.method !== 'HEAD')
       throw new Problem(405, 'read_only', 'This board only shows the queues.');
+    omitOutsideLinks(response);
     // Loaded on first use, as most processes never show it.
     await (
       await (board ??= createBoard(context))

@@ -9,7 +9,7 @@ import { rowCursor, toPage } from '#libs/db/paging';
 import { deliveries } from '#libs/db/schema/deliveries';
 import { events, routingNotes } from '#libs/db/schema/events';
 import { suppressions } from '#libs/db/schema/suppressions';
-import { deliveryViewOf } from '#libs/deliveries/lookup';
+import { deliveryViewOf, eventsReaching } from '#libs/deliveries/lookup';
 import { distinct, groupBy } from '#libs/runtime/collections';
 
 const MAX_USERS = 20;
@@ -36,7 +36,7 @@ function findUsers(db: Db, text: string, addresses: string[]) {
 }
 
 /** For each way in which the text can name events, a query for their ids. Each one has an index. */
-function eventSources(text: string, addresses: string[], userIds: string[]): Record<Match, SQL> {
+function eventSources(text: string, addresses: string[], ofUsers: SQL): Record<Match, SQL> {
   const traceId = /^(?:[\da-f]{2}-)?([\da-f]{32})(?:-|$)/i.exec(text)?.[1]?.toLowerCase() ?? text;
   return {
     eventId: sql`select id from events where id = ${eventIds.parse(text) ?? 0}`,
@@ -45,8 +45,7 @@ function eventSources(text: string, addresses: string[], userIds: string[]): Rec
     idempotencyKey: sql`select id from events where idempotency_key = ${text}`,
     subjectId: sql`select id from events where subject_id = ${text}`,
     cancelKey: sql`select id from events where cancel_key = ${text}`,
-    user: sql`select event_id from deliveries where user_id = any(${texts(userIds)})
-      union select id from events where recipient_ids && ${texts(userIds)} and recipient_ids is not null`,
+    user: ofUsers,
     address: sql`select event_id from deliveries where profile is not null and ${inlineAddress} = any(${texts(addresses)})`,
   };
 }
@@ -56,18 +55,36 @@ interface Hit {
   matchedBy: Match[];
 }
 
-async function readTraces(db: Db, hits: Hit[], concerned: SQL): Promise<Trace[]> {
+/** Whom the text may name. */
+interface Concern {
+  userIds: string[];
+  deliveryId: number;
+  addresses: string[];
+}
+
+async function readTraces(db: Db, hits: Hit[], { userIds, deliveryId, addresses }: Concern): Promise<Trace[]> {
   if (hits.length === 0) return [];
   const ids = hits.map(({ id }) => id);
   const narrow = hits.filter(({ matchedBy }) =>
     matchedBy.every((match) => ABOUT_ONE_RECIPIENT.includes(match)),
   );
   const whole = hits.filter((hit) => !narrow.includes(hit));
+  const narrowIds = bigints(narrow.map(({ id }) => id));
   // A broadcast has a million deliveries: one person's are reached through their own index, and never through the event's.
   const shown = sql`id = any(array(
     select first.id from unnest(${bigints(whole.map(({ id }) => id))}) as hit,
       lateral (select id from deliveries where event_id = hit order by event_id, workflow, step limit ${DELIVERIES_SHOWN + 1}) first
-    union all select id from deliveries where (${concerned}) and event_id + 0 = any(${bigints(narrow.map(({ id }) => id))})))`;
+    union all select id from deliveries where id = ${deliveryId} and event_id + 0 = any(${narrowIds})
+    union all select own.id from unnest(${narrowIds}) as hit, lateral (
+      select id, user_id, channel, profile from deliveries
+      where event_id = hit and not exists (select from broadcasts where event_id = hit) offset 0) own
+    where user_id = any(${texts(userIds)}) or ${inlineAddress} = any(${texts(addresses)})
+    union all select own.id from unnest(${texts(userIds)}) as person,
+      (select event_id as hit, min(first_id) as first, max(last_id) as last from broadcast_counts
+        where event_id = any(${narrowIds}) group by 1) extent,
+      lateral (
+        select id, event_id from deliveries where user_id = person and id between first and last offset 0) own
+    where event_id = hit))`;
   const [stored, notes, made, workflows] = await Promise.all([
     db.orm.select().from(events).where(inArray(events.id, ids)),
     db.orm.select().from(routingNotes).where(inArray(routingNotes.eventId, ids)),
@@ -139,7 +156,8 @@ export async function search(
   const users = await findUsers(db, text, addresses);
   // An event names a user before routing has made a row for them.
   const userIds = distinct([text, ...users.map(({ id }) => id)]);
-  const sources = Object.entries(eventSources(text, addresses, userIds)).map(
+  const ofUsers = eventsReaching(userIds, before, limit + 1);
+  const sources = Object.entries(eventSources(text, addresses, ofUsers)).map(
     ([match, source]) => sql`select id, ${match}::text as match from (${source}) found(id)`,
   );
   const hits = await db.query<Hit>(sql`
@@ -152,13 +170,11 @@ export async function search(
     ({ id }) => id,
     (hit) => hit,
   );
-  const concerned = sql`id = ${deliveryIds.parse(text) ?? 0} or user_id = any(${texts(userIds)})
-    or (profile is not null and ${inlineAddress} = any(${texts(addresses)}))`;
   const theirAddresses = users.flatMap(({ email, phone }) =>
     [email?.toLowerCase() ?? [], phone ?? []].flat(),
   );
   return {
-    items: await readTraces(db, items, concerned),
+    items: await readTraces(db, items, { userIds, addresses, deliveryId: deliveryIds.parse(text) ?? 0 }),
     nextCursor,
     users,
     suppressions: await findSuppressions(db, [...addresses, ...theirAddresses]),

@@ -14,6 +14,7 @@ import { given, rowCursor, toPage } from '#libs/db/paging';
 import { broadcasts } from '#libs/db/schema/broadcasts';
 import { events, routingNotes } from '#libs/db/schema/events';
 import { readBroadcastCounts, type StateCount } from '#libs/deliveries/broadcast-counts';
+import { eventsReaching } from '#libs/deliveries/lookup';
 import { groupBy } from '#libs/runtime/collections';
 
 interface Row {
@@ -115,10 +116,12 @@ export async function reportOnEvent(db: Db, id: number, now: number): Promise<Ev
 
 export async function listEvents(db: Db, query: z.output<typeof eventFilter>) {
   const before = rowCursor(query.cursor) ?? Number.MAX_SAFE_INTEGER;
-  // An event reaches a user by naming them, or through a workflow that finds them in its data.
-  const reaching = (userId: string) => sql`${events.id} = any(array(
-    select id from events where recipient_ids @> array[${userId}::text] and recipient_ids is not null and id < ${before}
-    union all select event_id from deliveries where user_id = ${userId} and event_id < ${before}))`;
+  // Another filter may pass over any number of the user's events.
+  const isNarrowed = [query.subjectId, query.type, query.source, query.idempotencyKey, query.traceId].some(
+    (value) => value !== undefined,
+  );
+  const reaching = (userId: string) =>
+    sql`${events.id} = any(array(${eventsReaching([userId], before, isNarrowed ? undefined : query.limit + 1)}))`;
   const filter = and(
     lt(events.id, before),
     given(query.recipient, reaching),

@@ -1,5 +1,6 @@
 import { AppShell, Burger, Button, Center, Group, Image, Loader, NavLink, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
+import { CalendarClock, FlaskConical, Gauge, Hourglass, Layers, MailX, Megaphone, Search, Settings, Users, Workflow } from 'lucide-react';
 import { lazy, Suspense } from 'react';
 import { Link, Route, Routes, useLocation } from 'react-router';
 import type { SessionView } from '#libs/contracts/sessions';
@@ -9,18 +10,18 @@ import { Complaint, Empty } from './parts/basics.js';
 import { switchLanguage, t } from './words/language.js';
 
 const PAGES = [
-  ['/', t('Overview', '总览'), lazy(() => import('./pages/overview.js'))],
-  ['/search', t('Search and trace', '搜索与追踪'), lazy(() => import('./pages/search.js'))],
+  ['/', t('Overview', '总览'), lazy(() => import('./pages/overview.js')), Gauge],
+  ['/search', t('Search and trace', '搜索与追踪'), lazy(() => import('./pages/search.js')), Search],
   // `/console/queues` is Bull Board.
-  ['/backlog', t('Queues', '队列'), lazy(() => import('./pages/queues.js'))],
-  ['/dead-letters', t('Dead letters', '死信'), lazy(() => import('./pages/dead-letters.js'))],
-  ['/workflows', t('Workflows', '工作流'), lazy(() => import('./pages/workflows.js'))],
-  ['/users', t('Users', '用户'), lazy(() => import('./pages/users.js'))],
-  ['/reminders', t('Reminders and calendars', '提醒与日历'), lazy(() => import('./pages/reminders.js'))],
-  ['/broadcasts', t('Broadcasts and notices', '群发与公告'), lazy(() => import('./pages/broadcasts.js'))],
-  ['/expiry', t('Expiry', '过期处理'), lazy(() => import('./pages/expiry.js'))],
-  ['/sandbox', t('Sandbox', '沙箱'), lazy(() => import('./pages/sandbox.js'))],
-  ['/settings', t('Settings', '设置'), lazy(() => import('./pages/settings.js'))],
+  ['/backlog', t('Queues', '队列'), lazy(() => import('./pages/queues.js')), Layers],
+  ['/dead-letters', t('Dead letters', '死信'), lazy(() => import('./pages/dead-letters.js')), MailX],
+  ['/workflows', t('Workflows', '工作流'), lazy(() => import('./pages/workflows.js')), Workflow],
+  ['/users', t('Users', '用户'), lazy(() => import('./pages/users.js')), Users],
+  ['/reminders', t('Reminders and calendars', '提醒与日历'), lazy(() => import('./pages/reminders.js')), CalendarClock],
+  ['/broadcasts', t('Broadcasts and notices', '群发与公告'), lazy(() => import('./pages/broadcasts.js')), Megaphone],
+  ['/expiry', t('Expiry', '过期处理'), lazy(() => import('./pages/expiry.js')), Hourglass],
+  ['/sandbox', t('Sandbox', '沙箱'), lazy(() => import('./pages/sandbox.js')), FlaskConical],
+  ['/settings', t('Settings', '设置'), lazy(() => import('./pages/settings.js')), Settings],
 ] as const;
 
 const spinner = (
@@ -36,7 +37,7 @@ function Shell({ session }: { session: SessionView }) {
   return (
     <AppShell
       header={{ height: 54 }}
-      navbar={{ width: 220, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
+      navbar={{ width: 240, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
       padding="md"
     >
       <AppShell.Header>
@@ -63,13 +64,15 @@ function Shell({ session }: { session: SessionView }) {
           </Button>
         </Group>
       </AppShell.Header>
-      <AppShell.Navbar p="xs">
-        {PAGES.map(([path, label]) => (
+      <AppShell.Navbar p="xs" bg="light-dark(var(--mantine-color-gray-0), var(--mantine-color-dark-8))">
+        {PAGES.map(([path, label, , Icon]) => (
           <NavLink
             key={path}
             component={Link}
             to={path}
             label={label}
+            leftSection={<Icon size={17} aria-hidden />}
+            bdrs="md"
             aria-current={pathname === path ? 'page' : undefined}
             onClick={menu.close}
           />

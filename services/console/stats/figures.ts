@@ -7,7 +7,7 @@ const sumOf = (values: number[]) => values.reduce((sum, value) => sum + value, 0
 const tenths = (value: number) => Math.round(value * 10) / 10;
 
 function latencyOf(countIn: (column: keyof Counters) => number): Figures['latencyMs'] {
-  const bands = LATENCY_BANDS.map((band) => ({ ...band, count: countIn(band.column) }));
+  const bands = LATENCY_BANDS.map(({ column, fromMs, toMs }) => ({ fromMs, toMs, count: countIn(column) }));
   const sends = sumOf(bands.map(({ count }) => count));
   if (sends === 0) return null;
   const percentile = (share: number) => {

@@ -31,7 +31,7 @@ const COUNTERS: [column: string, ofTally: string][] = [
 const eachCounter = (write: (column: string, ofTally: string) => string) =>
   sql.raw(COUNTERS.map(([column, ofTally]) => write(column, ofTally)).join(', '));
 
-export const counterSums = eachCounter((column) => `sum(${column})::float8 as ${column}`);
+export const counterSums = eachCounter((column) => `sum(${column}::float8) as ${column}`);
 
 /** The roll-ups of one resolution, with the tallies that are not folded in yet: exact at any moment. */
 export const rolledUp = (step: StatStep) => sql`(

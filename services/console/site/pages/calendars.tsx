@@ -100,7 +100,7 @@ export function Calendars() {
   const calendars = useApi<Page<CalendarView>>('/v1/calendars?limit=500', { refresh: false });
   const step = (by: number) => (
     <Button variant="default" onClick={() => setYear(String(year + by))}>
-      {year + by}
+      {by < 0 ? `‹ ${year + by}` : `${year + by} ›`}
     </Button>
   );
   return (

@@ -5,7 +5,7 @@ import type { DeadLetterGroups } from '#libs/contracts/dead-letter-reports';
 import type { DeliveryView } from '#libs/contracts/deliveries';
 import { call, useAction, useApi, withQuery } from '../api.js';
 import { Confirmation, Loaded, PageLink, Panel, Screen } from '../parts/basics.js';
-import { DELIVERY_COLUMNS, Why } from '../parts/deliveries.js';
+import { DELIVERY_COLUMNS, STATE_COLUMN, Why } from '../parts/deliveries.js';
 import { ChannelFilter } from '../parts/filters.js';
 import { List, Rows } from '../parts/tables.js';
 import { count, moment, NONE } from '../words/format.js';
@@ -147,7 +147,7 @@ export default function DeadLetters() {
           <List<DeliveryView>
             path={withQuery('/v1/dead-letters', filter)}
             empty={NONE}
-            columns={[...DELIVERY_COLUMNS, ['', ({ id }) => buttons({ ids: [id] })]]}
+            columns={[...DELIVERY_COLUMNS.filter((column) => column !== STATE_COLUMN), ['', ({ id }) => buttons({ ids: [id] })]]}
           />
         </Panel>
       )}

@@ -1,6 +1,6 @@
 import { BarChart, LineChart } from '@mantine/charts';
-import { Alert, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
-import type { AlertView } from '#libs/contracts/alerts';
+import { Alert, Group, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
+import type { AlertKind, AlertView } from '#libs/contracts/alerts';
 import type { ProviderView } from '#libs/contracts/providers';
 import type { QueuesAnswer } from '#libs/contracts/queues';
 import type { Figures, StatsView } from '#libs/contracts/stats';
@@ -8,9 +8,9 @@ import { type Page, useApi, withQuery } from '../api.js';
 import { Empty, Loaded, PageLink, Panel, Screen, Stat } from '../parts/basics.js';
 import { Rows } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
-import { ALERT_TITLES } from '../words/explanations.js';
+import { ALERT_TITLES, explainAlert } from '../words/explanations.js';
 import { axisTime, compact, count, moment, NONE, percent, span } from '../words/format.js';
-import { language, t } from '../words/language.js';
+import { t } from '../words/language.js';
 import { CHANNEL_LOOKS, channelLabel } from '../words/names.js';
 
 const RANGES = [
@@ -19,6 +19,22 @@ const RANGES = [
   { value: '7d', label: t('Week', '7 天') },
   { value: '30d', label: t('Month', '30 天') },
 ];
+
+/** The page on which each kind of alert is looked into. */
+const REMEDIES: Record<AlertKind, string> = {
+  dead_letters: '/dead-letters',
+  old_backlog: '/backlog',
+  low_success_rate: '/search',
+  credential_rejected: '/settings',
+  circuit_open: '/settings',
+  scheduler_silent: '/reminders',
+  slow_sweep: '/expiry',
+  unreported_expiries: '/expiry',
+  calendar_ending: '/reminders?tab=calendars',
+};
+
+/** Where the axis of success rates begins: near the worst, since a fall of one point matters. */
+const floorBelow = (worst: number) => [0.98, 0.9, 0.8].find((floor) => worst >= floor) ?? 0;
 
 function Health({ alerts, failing }: { alerts: AlertView[]; failing: ProviderView[] }) {
   const unalerted = failing.filter(
@@ -34,17 +50,22 @@ function Health({ alerts, failing }: { alerts: AlertView[]; failing: ProviderVie
     );
   return (
     <>
-      {alerts.map(({ id, kind, severity, subject, summary, startedAt }) => (
-        <Alert
-          key={id}
-          py="xs"
-          color={severity === 'critical' ? 'red' : 'orange'}
-          title={`${ALERT_TITLES[kind]}${subject ? `: ${channelLabel(subject)}` : ''}`}
-        >
-          {language === 'en' && summary}{' '}
-          <Text span inherit c="dimmed">
-            {t('Since', '开始于')} {moment(startedAt)}
-          </Text>
+      {alerts.map((alert) => (
+        <Alert key={alert.id} py="xs" color={alert.severity === 'critical' ? 'red' : 'orange'}>
+          <Group gap="xs" style={{ rowGap: 0 }}>
+            <b>
+              <PageLink to={REMEDIES[alert.kind]}>
+                {ALERT_TITLES[alert.kind]}
+                {alert.subject && ` · ${channelLabel(alert.subject)}`}
+              </PageLink>
+            </b>
+            <Text span inherit mr="auto">
+              {explainAlert(alert)}
+            </Text>
+            <Text span size="xs">
+              {t('Since', '开始于')} {moment(alert.startedAt)}
+            </Text>
+          </Group>
         </Alert>
       ))}
       {unalerted.map(({ channel, name, lastError }) => (
@@ -76,7 +97,9 @@ function Charts({ stats }: { stats: StatsView }) {
       ),
     }));
   const chart = { h: 200, dataKey: 'at', series, xAxisProps: { minTickGap: 48 } };
-  const lines = { ...chart, curveType: 'linear', dotProps: { r: 1.5 }, connectNulls: false } as const;
+  const lines = { ...chart, curveType: 'linear', dotProps: { r: 1.5 }, connectNulls: false, lineChartProps: { margin: { top: 8, right: 8 } } } as const;
+  const rates = stats.byChannel.flatMap(({ series = [] }) => series.map(({ successRate }) => successRate ?? 1));
+  const floor = floorBelow(Math.min(...rates));
   return (
     <>
       <Panel title={t('Volume', '投递量')}>
@@ -95,7 +118,7 @@ function Charts({ stats }: { stats: StatsView }) {
             {...lines}
             data={pointsOf(({ successRate }) => successRate)}
             valueFormatter={percent}
-            yAxisProps={{ domain: [0, 1] }}
+            yAxisProps={{ domain: [floor, 1], ticks: [floor, (floor + 1) / 2, 1] }}
           />
         </Panel>
         <Panel title={t('Latency, 95th percentile', '延迟（P95）')}>

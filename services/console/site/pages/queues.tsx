@@ -23,7 +23,7 @@ export default function Queues() {
       <Loaded query={queues}>
         {({ items, routing }) => (
           <>
-            <SimpleGrid cols={{ base: 1, sm: 3 }}>
+            <SimpleGrid cols={{ base: 2, sm: 3 }}>
               <Stat
                 label={t('Events waiting to be routed', '等待路由的事件')}
                 value={count(routing.waiting)}

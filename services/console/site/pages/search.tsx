@@ -7,7 +7,7 @@ import { DELIVERY_COLUMNS, Why } from '../parts/deliveries.js';
 import { ChannelFilter, SearchBox } from '../parts/filters.js';
 import { List, Pager } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
-import { explainRouting } from '../words/explanations.js';
+import { explainReason, explainRouting } from '../words/explanations.js';
 import { asText, moment } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel, STATES } from '../words/names.js';
@@ -127,7 +127,7 @@ const Results = ({ users, suppressions, items, nextCursor }: SearchAnswer) => (
         color="orange"
         title={t(`${address} is on the suppression list`, `${address} 在屏蔽名单中`)}
       >
-        {channelLabel(channel)} · {reason} · {moment(createdAt)}
+        {channelLabel(channel)} · {explainReason(reason)} · {moment(createdAt)}
       </Alert>
     ))}
     {items.map((trace) => (

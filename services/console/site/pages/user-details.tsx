@@ -7,6 +7,7 @@ import { call, type Page, route, useApi, withQuery } from '../api.js';
 import { ActionButton, Loaded, Panel, Screen } from '../parts/basics.js';
 import { DELIVERY_COLUMNS } from '../parts/deliveries.js';
 import { type Column, Facts, List, Rows } from '../parts/tables.js';
+import { explainReason } from '../words/explanations.js';
 import { asText, moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel } from '../words/names.js';
@@ -19,7 +20,7 @@ export const SUPPRESSION_COLUMNS: Column<SuppressionView>[] = [
     ({ scope, category }) =>
       category ?? (scope === 'all' ? t('Everything', '全部') : t('All but critical', '除关键消息外')),
   ],
-  [t('Why', '原因'), ({ reason }) => reason],
+  [t('Why', '原因'), ({ reason }) => explainReason(reason)],
   [
     '',
     ({ channel, address, scope, category }) => (

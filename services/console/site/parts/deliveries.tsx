@@ -9,7 +9,7 @@ import type { Column } from './tables.js';
 
 export const Why = ({ reason, detail }: { reason: string | null; detail: string | null }) => (
   <>
-    {reason && <Text size="sm">{explainReason(reason)}</Text>}
+    {reason && <Text size="sm" style={{ wordBreak: 'normal' }}>{explainReason(reason)}</Text>}
     {detail && (
       <Text size="xs" c="dimmed" ff="monospace" style={{ overflowWrap: 'anywhere' }}>
         {detail}
@@ -17,6 +17,8 @@ export const Why = ({ reason, detail }: { reason: string | null; detail: string 
     )}
   </>
 );
+
+export const STATE_COLUMN: Column<DeliveryView> = [t('State', '状态'), ({ state }) => <StateBadge state={state} />];
 
 export const DELIVERY_COLUMNS: Column<DeliveryView>[] = [
   [t('Delivery', '投递'), ({ id }) => <TraceLink id={id} />],
@@ -31,6 +33,6 @@ export const DELIVERY_COLUMNS: Column<DeliveryView>[] = [
       </Text>
     ),
   ],
-  [t('State', '状态'), ({ state }) => <StateBadge state={state} />],
+  STATE_COLUMN,
   [t('Why', '原因'), (delivery) => <Why {...delivery} />],
 ];

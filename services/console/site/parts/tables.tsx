@@ -17,12 +17,12 @@ interface Layout<Row> {
 export function Rows<Row>({ rows, columns, empty, keyOf }: Layout<Row> & { rows: Row[] }) {
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   return (
-    <Table.ScrollContainer minWidth={columns.length * 90} type="native">
+    <Table.ScrollContainer minWidth={columns.length * 110} type="native">
       <Table highlightOnHover tabularNums>
         <Table.Thead>
           <Table.Tr>
             {columns.map(([heading], index) => (
-              <Table.Th key={index}>{heading}</Table.Th>
+              <Table.Th key={index} c="dimmed" fz="xs" style={{ whiteSpace: 'nowrap' }}>{heading}</Table.Th>
             ))}
           </Table.Tr>
         </Table.Thead>
@@ -30,7 +30,7 @@ export function Rows<Row>({ rows, columns, empty, keyOf }: Layout<Row> & { rows:
           {rows.map((row, place) => (
             <Table.Tr key={keyOf?.(row) ?? (row as { id?: string }).id ?? place}>
               {columns.map(([, cell], index) => (
-                <Table.Td key={index} maw={380} style={{ overflowWrap: 'break-word' }}>
+                <Table.Td key={index} maw={380} style={{ overflowWrap: 'break-word', wordBreak: 'keep-all' }}>
                   {cell(row)}
                 </Table.Td>
               ))}

@@ -1,4 +1,5 @@
-import type { AlertKind } from '#libs/contracts/alerts';
+import type { AlertKind, AlertView } from '#libs/contracts/alerts';
+import { asText, percent, span } from './format.js';
 import { t } from './language.js';
 
 const REASONS: Record<string, string | undefined> = {
@@ -44,6 +45,7 @@ const REASONS: Record<string, string | undefined> = {
   hard_bounce: t('The mail bounced for good.', '邮件被永久退回。'),
   soft_bounce: t('The mail bounced, perhaps only for now.', '邮件被暂时退回。'),
   complaint: t('The recipient reported it as spam.', '收件人将其举报为垃圾邮件。'),
+  manual: t('It was added by an operator.', '由运维人员添加。'),
   retries_exhausted: t('Every allowed attempt failed.', '所有允许的尝试均已失败。'),
   max_age: t('It could not be sent in the time allowed.', '未能在允许的时间内发出。'),
   template_error: t('Its template could not be rendered.', '模板渲染失败。'),
@@ -77,3 +79,21 @@ export const ALERT_TITLES: Record<AlertKind, string> = {
   unreported_expiries: t('Too many expiries are unreported', '未上报的过期项过多'),
   calendar_ending: t('A calendar is about to run out', '日历数据即将用完'),
 };
+
+/** The server words a summary in English, so the Chinese one is made from its facts. */
+export function explainAlert({ kind, summary, facts }: AlertView): string {
+  const fact = (name: string) => asText(facts[name]);
+  const lasted = span(Number(facts.seconds ?? 0) * 1000);
+  const chinese: Record<AlertKind, string> = {
+    dead_letters: `最近 ${fact('window')} 内新增 ${fact('count')} 条。`,
+    old_backlog: `已等待 ${lasted}${facts.paused ? '，队列处于暂停状态' : ''}。`,
+    low_success_rate: `最近 ${fact('window')} 内的成功率为 ${percent(Number(facts.successRate))}。`,
+    credential_rejected: fact('lastError'),
+    circuit_open: fact('lastError'),
+    scheduler_silent: `已有 ${lasted} 没有检查到期的提醒。`,
+    slow_sweep: `已运行 ${lasted}。`,
+    unreported_expiries: `${fact('count')} 个过期项尚未上报。`,
+    calendar_ending: `缺少 ${fact('year')} 年的数据，届时将只按周末判断休息日。`,
+  };
+  return t(summary, chinese[kind]);
+}

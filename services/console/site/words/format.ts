@@ -27,14 +27,14 @@ export function span(ms: number | null | undefined): string {
   });
 }
 
-export const moment = (instant: string | null | undefined) =>
-  instant
-    ? new Date(instant).toLocaleString(language, {
-        dateStyle: 'medium',
-        timeStyle: 'medium',
-        hourCycle: 'h23',
-      })
-    : NONE;
+/** Without the year, if it is this one. */
+export function moment(instant: string | null | undefined): string {
+  if (!instant) return NONE;
+  const date = new Date(instant);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  const day = date.toLocaleDateString(language, { year, month: 'short', day: 'numeric' });
+  return `${day} ${date.toLocaleTimeString(language, { hourCycle: 'h23' })}`.replaceAll(' ', '\u00a0');
+}
 
 export function axisTime(instant: string, withDate: boolean): string {
   const date = withDate ? ({ month: 'numeric', day: 'numeric' } as const) : {};

@@ -6,8 +6,8 @@ export const CHANNEL_LOOKS: Record<ChannelName, { label: string; color: string }
   push: { label: t('Push', '推送'), color: 'teal.6' },
   sms: { label: t('SMS', '短信'), color: 'orange.6' },
   wecom: { label: t('WeCom', '企业微信'), color: 'cyan.6' },
-  webhook: { label: 'Webhook', color: 'grape.6' },
-  inbox: { label: t('Inbox', '站内信'), color: 'lime.7' },
+  webhook: { label: 'Webhook', color: 'violet.8' },
+  inbox: { label: t('Inbox', '站内信'), color: 'pink.4' },
 };
 
 export const channelLabel = (channel: string) =>
