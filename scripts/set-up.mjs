@@ -1,13 +1,11 @@
 // Installs and builds whatever is missing or stale. It runs before any dependency exists.
 import { execFileSync, execSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BUILD_STAMP, fingerprintOf, ROOT, sourceFingerprint } from './sources.mjs';
+import { BUILD_STAMP, fingerprintOf, holds, ROOT, sourceFingerprint } from './sources.mjs';
 
 const INSTALL_STAMP = 'node_modules/.installed-from';
 const inRoot = { cwd: ROOT, stdio: ['ignore', 2, 2] };
-const holds = (stamp, value) =>
-  existsSync(join(ROOT, stamp)) && readFileSync(join(ROOT, stamp), 'utf8') === value;
 
 const lockfile = fingerprintOf(['package-lock.json']);
 if (!holds(INSTALL_STAMP, lockfile)) {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -21,6 +21,9 @@ export function fingerprintOf(files) {
   for (const file of files) hash.update(file).update(readFileSync(join(ROOT, file)));
   return hash.digest('hex');
 }
+
+export const holds = (stamp, value) =>
+  existsSync(join(ROOT, stamp)) && readFileSync(join(ROOT, stamp), 'utf8') === value;
 
 export const sourceFingerprint = () =>
   fingerprintOf([...sourceFiles(), 'tsconfig.json', 'tsconfig.base.json']);

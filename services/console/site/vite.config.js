@@ -5,6 +5,8 @@ export default {
   resolve: { conditions: ['belfry-source', ...defaultClientConditions] },
   build: {
     emptyOutDir: true,
+    // The bundle holds copies of its libraries, whose licences ask that their notices go with them.
+    license: { fileName: 'licenses.md' },
     chunkSizeWarningLimit: 800,
     reportCompressedSize: false,
     // The component libraries mark their files for server rendering, which means nothing here.

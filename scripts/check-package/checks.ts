@@ -1,0 +1,91 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseMail, SmtpFake } from '#libs/testing/fakes/smtp-fake';
+import { Program } from '#libs/testing/programs';
+import { ADMIN_KEY, PROJECT_ROOT } from '#libs/testing/stack';
+import { run } from './run.js';
+
+const SHIPPED = /^(dist\/(libs|services)\/|schemas\/|(package\.json|README[\w.-]*\.md|LICENSE|CREDITS\.md)$)/;
+const NOT_NEEDED = /\.test\.|\.map$|(?<!\.d)\.tsx?$|fake|\/(testing|bench|site)\//;
+
+/** Gives the number of files. */
+export function checkContents(installed: string): number {
+  const files = readdirSync(installed, { recursive: true, encoding: 'utf8' }).filter(
+    (name) => !name.startsWith('node_modules') && statSync(join(installed, name)).isFile(),
+  );
+  assert.deepEqual(files.filter((name) => !SHIPPED.test(name) || NOT_NEEDED.test(name)), []);
+  for (const name of ['LICENSE', 'CREDITS.md']) assert(files.includes(name), `${name} is missing`);
+  return files.length;
+}
+
+// An unmet @ts-expect-error is an error itself, so types that have decayed to `any` fail too.
+const TYPED_USE = `
+import { Belfry } from 'belfry/client';
+
+const belfry = new Belfry({ url: 'http://127.0.0.1:4000', key: 'key' });
+const receipt = await belfry.publishEvent({ type: 'order.shipped', recipients: ['ada'] });
+const id: string = receipt.id;
+// @ts-expect-error An event has a type.
+await belfry.publishEvent({ recipients: ['ada'] });
+// @ts-expect-error There is no such state.
+if ((await belfry.getDelivery(id)).state === 'lost') throw new Error();
+`;
+
+export async function checkTypes(project: string): Promise<void> {
+  writeFileSync(join(project, 'typed.ts'), TYPED_USE);
+  const tsc = join(PROJECT_ROOT, 'node_modules/typescript/bin/tsc');
+  const strictly = '--noEmit --strict --skipLibCheck false --skipDefaultLibCheck --target es2022';
+  for (const modules of ['--module nodenext', '--module esnext --moduleResolution bundler'])
+    await run(process.execPath, [tsc, ...`${strictly} ${modules} typed.ts`.split(' ')], project);
+}
+
+const CLIENT_USE = `
+import { Belfry } from 'belfry/client';
+
+const belfry = new Belfry({ url: process.env.BELFRY_URL, key: process.env.BELFRY_API_KEY });
+await belfry.putUser('ada', { email: 'ada@example.com' });
+`;
+
+async function textAt(url: URL): Promise<string> {
+  const response = await fetch(url);
+  assert.equal(response.status, 200, url.href);
+  return response.text();
+}
+
+async function checkPages(url: string): Promise<void> {
+  const [, script] = /<script[^>]* src="([^"]+)"/.exec(await textAt(new URL('/console/', url))) ?? [];
+  assert(script, 'The console names no script.');
+  await textAt(new URL(script, url));
+  assert.match(await textAt(new URL('/console/licenses.md', url)), /@mantine\/core[^]*Permission is hereby granted/);
+  await textAt(new URL('/docs', url));
+}
+
+export async function checkService(project: string): Promise<void> {
+  const belfry = join(project, 'node_modules/.bin/belfry');
+  const smtp = await new SmtpFake().start();
+  // Nothing else is inherited, so a developer's own provider settings cannot reach it.
+  const settings = { PATH: process.env.PATH, PORT: '0', BELFRY_API_KEY: ADMIN_KEY, ...smtp.env };
+  let server: Program | undefined;
+  try {
+    await run(belfry, ['init'], project, settings);
+    const [, schema = ''] = /\$schema=(.*)/.exec(readFileSync(join(project, 'belfry.yaml'), 'utf8')) ?? [];
+    assert.equal(schema, 'node_modules/belfry/schemas/config.json');
+    assert(statSync(join(project, schema)).isFile());
+
+    server = new Program(belfry, ['start'], { cwd: project, env: settings });
+    const { url } = JSON.parse(await server.line(/"msg":"Ready"/)) as { url: string };
+    const env = { ...settings, BELFRY_URL: url };
+    await run(process.execPath, ['--input-type=module', '--eval', CLIENT_USE], project, env);
+    await run(belfry, ['apply'], project, env);
+    const data = '{"orderId":"A-1001","carrier":"DHL"}';
+    await run(belfry, ['send', 'order.shipped', '--to', 'ada', '--data', data], project, env);
+    const [mail] = smtp.mails.items;
+    assert(mail, 'No mail arrived.');
+    assert.deepEqual([mail.to, (await parseMail(mail)).subject], [['ada@example.com'], 'Order A-1001 has shipped']);
+    await checkPages(url);
+  } finally {
+    await server?.stop('SIGKILL');
+    await smtp.stop();
+  }
+}
