@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import type { ChannelName, Rank } from '#libs/contracts/channels';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import type { Profile } from '#libs/contracts/users';
 import { bigints, type Db, jsonRows, reserveIds } from '#libs/db/database';
 import { enqueue } from '#libs/queue/backlog';
@@ -24,7 +25,7 @@ export interface NewDelivery {
   deviceId?: string | undefined;
   address?: string | undefined;
   state: 'scheduled' | 'queued' | 'skipped';
-  reason?: string | undefined;
+  reason?: DeliveryReason | undefined;
   detail?: string | undefined;
   /** Now, if absent. */
   dueAt?: number | undefined;

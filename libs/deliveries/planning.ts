@@ -2,6 +2,7 @@ import type { Device, EventFacts, Person } from '#libs/channels/channel';
 import { channelOf } from '#libs/channels/channels';
 import { variablesOf } from '#libs/channels/compose';
 import { durationMs } from '#libs/contracts/durations';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import type { Profile } from '#libs/contracts/users';
 import { type Step, stepId } from '#libs/contracts/workflows';
 import { conditionHolds, TemplateError } from '#libs/templates/render';
@@ -26,7 +27,7 @@ export interface Target {
 }
 
 export interface Refusal {
-  reason: string;
+  reason: DeliveryReason;
   detail?: string;
 }
 

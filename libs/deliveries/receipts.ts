@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { ChannelName } from '#libs/contracts/channels';
 import type { Attempt } from '#libs/contracts/deliveries';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import { bigints, type Db, epochMs } from '#libs/db/database';
 import { suppress, unsuppress } from '#libs/users/suppressions';
 import { applyTransitions, type DeliveryRef, refColumns, type Transition } from './transitions.js';
@@ -16,7 +17,7 @@ export interface Receipt {
   /** `sent` says only that the provider has the message. */
   state?: 'sent' | 'delivered' | 'bounced' | undefined;
   /** For a bounce, and for the suppression list. */
-  reason?: string | undefined;
+  reason?: DeliveryReason | undefined;
   detail?: string | undefined;
   /** A mail server may take a message and return it later. */
   overridesDelivered?: boolean;

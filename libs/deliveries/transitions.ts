@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { ChannelName, Rank } from '#libs/contracts/channels';
 import { type Attempt, type DeliveryState, isPending } from '#libs/contracts/deliveries';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
 import { eraseSpentSecrets } from '#libs/events/secrets';
 import { enqueue } from '#libs/queue/backlog';
@@ -51,7 +52,7 @@ export interface Transition {
   delivery: DeliveryRef;
   /** Never `sending`, which only a claim sets. */
   state: Exclude<DeliveryState, 'sending'>;
-  reason?: string | undefined;
+  reason?: DeliveryReason | undefined;
   detail?: string | undefined;
   /** For a waiting state: when to look at it again. Now, if absent. */
   dueAt?: number | undefined;

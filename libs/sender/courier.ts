@@ -1,4 +1,5 @@
 import type { JsonObject } from '#libs/contracts/primitives';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import type { Db } from '#libs/db/database';
 import type { Transition } from '#libs/deliveries/transitions';
 import { openSecrets, redactSecrets } from '#libs/events/secrets';
@@ -20,7 +21,7 @@ const MAX_DETAIL_LENGTH = 500;
 export interface DeadAddress {
   delivery: Candidate;
   to: string;
-  reason: string;
+  reason: DeliveryReason;
   /** An address registered after this is a new one, and is kept. */
   since: Date;
 }

@@ -1,5 +1,6 @@
 import type { ChannelName } from '#libs/contracts/channels';
 import { durationMs } from '#libs/contracts/durations';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import type { SendLimits } from '#libs/runtime/config-schema';
 import { errorMessage } from '#libs/runtime/errors';
 import type { Settings } from '#libs/runtime/settings';
@@ -109,7 +110,7 @@ export function sendWithin<Content>(
 
 /** Why a lane has nothing to send through. Its deliveries become dead letters that say so. */
 export interface NoOutlet {
-  reason: string;
+  reason: DeliveryReason;
   detail: string;
 }
 

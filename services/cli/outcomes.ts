@@ -1,13 +1,18 @@
 import type { DeliveryView } from '#libs/contracts/deliveries';
+import type { RoutingOutcome } from '#libs/contracts/events';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import type { Trace } from '#libs/contracts/search';
 
-/** Reasons and routing outcomes whose codes do not explain themselves. */
-const IN_WORDS: Record<string, string> = {
+/** Null where the code explains itself. */
+const IN_WORDS: Record<string, string | null> = {
+  routed: null,
+  cancelled: null,
+  error: 'the event could not be used',
   no_workflow: 'no workflow handles this type',
   no_recipients: 'neither the event nor the workflow names anybody',
   condition_false: 'its condition was false',
   opted_out: 'the user has opted out',
-  no_address: 'the user has no address or device for this channel',
+  no_address: 'the recipient has no address or device for this channel',
   suppressed: 'the address is on the suppression list',
   throttled: "the workflow's throttle had been reached",
   expired: 'the event expired before it could be sent',
@@ -25,7 +30,24 @@ const IN_WORDS: Record<string, string> = {
   no_provider: 'the channel has no provider',
   uncertain: 'it is not known whether the provider took it',
   discarded: 'it was discarded from the dead letters',
-};
+  condition_error: 'its condition could not be evaluated',
+  superseded: 'a later firing of the reminder took its place',
+  step_removed: 'the mended workflow no longer has this step',
+  rate_limited: "held by the provider's rate limit",
+  temporary_failure: 'the provider refused it for now',
+  provider_unavailable: 'the provider cannot be reached',
+  provider_throttled: 'the provider asked us to slow down',
+  provider_misconfigured: 'the provider refuses our credentials or settings',
+  invalid_address: 'the provider says that the address does not exist',
+  unsubscribed: 'the recipient has opted out with the provider',
+  undelivered: 'the provider took it and could not deliver it',
+  hard_bounce: 'the mail bounced for good',
+  soft_bounce: 'the mail bounced, perhaps only for now',
+  complaint: 'the recipient reported it as spam',
+  endpoint_disabled: 'the endpoint is disabled',
+  unreadable_secrets: 'a stored secret cannot be decrypted',
+  internal_error: 'Belfry failed each time that it worked on this',
+} satisfies Record<DeliveryReason | RoutingOutcome, string | null>;
 
 const why = (code: string | null, detail: string | null) =>
   [code && (IN_WORDS[code] ? `${IN_WORDS[code]} (${code})` : code), detail].filter(Boolean).join(': ');

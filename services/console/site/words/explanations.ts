@@ -1,4 +1,6 @@
 import type { AlertKind, AlertView } from '#libs/contracts/alerts';
+import type { RoutingOutcome } from '#libs/contracts/events';
+import type { DeliveryReason } from '#libs/contracts/reasons';
 import { asText, percent, span } from './format.js';
 import { t } from './language.js';
 
@@ -42,6 +44,7 @@ const REASONS: Record<string, string | undefined> = {
   rejected: t('The provider refused it for good.', '服务商永久拒绝。'),
   invalid_address: t('The provider says that the address does not exist.', '服务商表示该地址不存在。'),
   unsubscribed: t('The recipient has opted out with the provider.', '收件人已在服务商处退订。'),
+  undelivered: t('The provider took it and could not deliver it.', '服务商已接收，但未能送达。'),
   hard_bounce: t('The mail bounced for good.', '邮件被永久退回。'),
   soft_bounce: t('The mail bounced, perhaps only for now.', '邮件被暂时退回。'),
   complaint: t('The recipient reported it as spam.', '收件人将其举报为垃圾邮件。'),
@@ -53,7 +56,7 @@ const REASONS: Record<string, string | undefined> = {
   endpoint_disabled: t('The endpoint said that it is gone.', '端点表示自己已下线。'),
   unreadable_secrets: t('A stored secret cannot be decrypted.', '已存储的密文无法解密。'),
   internal_error: t('Belfry failed each time that it worked on this.', 'Belfry 每次处理它时都出错。'),
-};
+} satisfies Record<DeliveryReason, string>;
 
 export const explainReason = (reason: string) => REASONS[reason] ?? reason;
 
@@ -64,7 +67,7 @@ const ROUTINGS: Record<string, string | undefined> = {
   no_recipients: t('found nobody to send to.', '没有找到收件人。'),
   cancelled: t('was cancelled before it was routed.', '在路由前已被取消。'),
   error: t('could not use the event.', '无法处理该事件。'),
-};
+} satisfies Record<RoutingOutcome, string>;
 
 export const explainRouting = (outcome: string) => ROUTINGS[outcome] ?? outcome;
 
