@@ -9,6 +9,7 @@ export { Belfry, type BelfryOptions, type EventInput, type ReminderInput } from 
 export { BelfryUser, type BelfryUserOptions } from './belfry-user.js';
 export { ApiError, BatchError, BelfryError, ConnectionError, WebhookError } from './errors.js';
 export type { EventShape } from './event-types.js';
+export { type InboxState, InboxStore, type InboxStoreOptions } from './inbox-store.js';
 export type { Listing, Page } from './paging.js';
 export type { CallOptions } from './transport.js';
 export { verifyWebhook, type Webhook, type WebhookRequest } from './webhooks.js';

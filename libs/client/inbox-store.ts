@@ -1,0 +1,164 @@
+import type { ChatChange } from '#libs/contracts/chats';
+import type { ItemView, Unread } from '#libs/contracts/inbox';
+import { backoffMs, pause } from './backoff.js';
+import type { BelfryUser } from './belfry-user.js';
+import { ApiError } from './errors.js';
+import { type InboxFilter, InboxList } from './inbox-list.js';
+import { readEvents, type ServerEvent } from './server-sent-events.js';
+
+export interface InboxStoreOptions extends InboxFilter {
+  /** By default 50. */
+  pageSize?: number;
+  /** A stream that is silent for so long is replaced. By default 45,000: three of Belfry's heartbeats. */
+  silenceMs?: number;
+  /** Runs whenever the inbox is loaded afresh, before the stream opens. Load here what `onChat` keeps current. */
+  onLoad?: () => unknown;
+  onChat?: (change: ChatChange) => void;
+}
+
+/** Replaced on every change, and never altered. */
+export interface InboxState {
+  readonly status: 'loading' | 'live' | 'reconnecting' | 'closed';
+  /** Latest first. */
+  readonly items: readonly ItemView[];
+  /** Of the whole inbox, whatever the filter. */
+  readonly unread: Unread;
+  readonly hasMore: boolean;
+  /** The latest failure, until it is live again. */
+  readonly error: unknown;
+}
+
+/** A listener's fault is reported as uncaught, and neither stops the others nor passes for a broken stream. */
+function tell<News>(listener: (news: News) => void, news: News): void {
+  try {
+    listener(news);
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}
+
+/** A user's inbox, kept in step with Belfry until it is closed. Its functions can be passed around unbound. */
+export class InboxStore {
+  private state: InboxState = {
+    status: 'loading',
+    items: [],
+    unread: { total: 0, notice: 0, activity: 0, chat: 0, byCategory: {} },
+    hasMore: false,
+    error: undefined,
+  };
+  private readonly listeners = new Set<(state: InboxState) => void>();
+  private readonly closing = new AbortController();
+  private readonly filter: InboxFilter;
+  private list: InboxList;
+  /** The position that `list` reflects. */
+  private seq: string | undefined;
+  private mustLoad = true;
+  private failures = 0;
+  private loadingMore: Promise<void> | undefined;
+
+  constructor(
+    private readonly user: BelfryUser,
+    private readonly options: InboxStoreOptions = {},
+  ) {
+    const { kind, category, unread } = options;
+    this.filter = { kind, category, unread };
+    this.list = new InboxList(this.filter);
+    void this.stayInStep();
+  }
+
+  getState = (): InboxState => this.state;
+
+  /** Calls the listener now and after every change. Gives the function that stops that. */
+  subscribe = (listener: (state: InboxState) => void): (() => void) => {
+    this.listeners.add(listener);
+    tell(listener, this.state);
+    return () => void this.listeners.delete(listener);
+  };
+
+  loadMore = (): Promise<void> =>
+    (this.loadingMore ??= this.loadNextPage().finally(() => (this.loadingMore = undefined)));
+
+  markRead = (...ids: string[]) => this.user.markRead({ ids });
+  markUnread = (...ids: string[]) => this.user.markUnread({ ids });
+  archive = (...ids: string[]) => this.user.archiveInboxItems({ ids });
+
+  /** All of the filter's kind and category, loaded or not, except what has yet to reach this store. */
+  markAllRead = async (): Promise<void> => {
+    const { kind, category } = this.filter;
+    if (this.seq) await this.user.markRead({ all: true, kind, category, upTo: this.seq });
+  };
+
+  close = (): void => {
+    this.update({ status: 'closed' });
+    this.closing.abort();
+  };
+
+  private update(changes: Partial<InboxState>): void {
+    if (this.state.status === 'closed') return;
+    this.state = { ...this.state, ...changes };
+    for (const listener of [...this.listeners]) tell(listener, this.state);
+  }
+
+  private listed = () => ({ items: this.list.items(), hasMore: this.list.nextCursor !== null });
+
+  private async loadNextPage(): Promise<void> {
+    const { list } = this;
+    if (list.nextCursor === null) return;
+    list.addPage(await this.user.listInbox({ ...this.filter, limit: this.options.pageSize, cursor: list.nextCursor }));
+    this.update(this.listed());
+  }
+
+  private async stayInStep(): Promise<void> {
+    const { signal } = this.closing;
+    while (!signal.aborted) {
+      let error: unknown;
+      try {
+        if (this.mustLoad) await this.load(signal);
+        await this.follow(signal);
+      } catch (failure) {
+        error = failure;
+      }
+      const refusal = error instanceof ApiError ? error : undefined;
+      // Wrong options are the one fault that no wait mends.
+      if (refusal?.code === 'invalid_input') return this.update({ status: 'closed', error });
+      this.update({ status: this.seq ? 'reconnecting' : 'loading', error });
+      await pause(backoffMs(++this.failures, refusal?.retryAfterMs), signal);
+    }
+  }
+
+  private async load(signal: AbortSignal): Promise<void> {
+    const page = await this.user.listInbox({ ...this.filter, limit: this.options.pageSize }, { signal, retries: 0 });
+    this.list = new InboxList(this.filter);
+    this.list.addPage(page);
+    this.seq = page.seq;
+    this.update({ ...this.listed(), unread: page.unread });
+    // After the page, so that whatever happens while this runs comes after the page's seq.
+    await this.options.onLoad?.();
+    this.mustLoad = false;
+  }
+
+  private async follow(signal: AbortSignal): Promise<void> {
+    const response = await this.user.openStream({ since: this.seq }, { signal, retries: 0 });
+    for await (const events of readEvents(response, this.options.silenceMs ?? 45_000, signal)) {
+      this.mustLoad = events.some(({ name }) => name === 'reset');
+      if (this.mustLoad) return;
+      const changes: Partial<InboxState> = {};
+      for (const event of events) Object.assign(changes, this.apply(event));
+      const movesItems = events.some(({ name }) => name === 'item' || name === 'removed');
+      this.update({ ...changes, ...(movesItems && this.listed()) });
+    }
+  }
+
+  private apply({ name, id, data }: ServerEvent): Partial<InboxState> | undefined {
+    this.seq = id ?? this.seq;
+    if (name === 'item') this.list.change(data as ItemView);
+    if (name === 'removed') this.list.remove((data as { id: string }).id);
+    if (name === 'chat' && this.options.onChat) tell(this.options.onChat, data as ChatChange);
+    if (name !== 'unread') return undefined;
+    // The counts come once the stream has caught up.
+    this.failures = 0;
+    return { unread: data as Unread, status: 'live', error: undefined };
+  }
+}
