@@ -10,8 +10,9 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-// Imported late, because the set-up above may only just have installed it.
+// Imported late, because the set-up above may only just have installed and built them.
 const { default: express } = await import('express');
+const { Belfry } = await import('../../dist/libs/client/index.js');
 
 const pathOf = (relative, base = import.meta.url) => fileURLToPath(new URL(relative, base));
 const CLI = pathOf('../../dist/services/cli/main.js');
@@ -40,7 +41,7 @@ async function startBelfry(origin) {
 
 /**
  * Serves the `public` folder beside `home`. `users` may sign in, `workflows` is a folder to apply, and each of
- * `actions` is a route under /demo that is handed the request's body and a function that calls Belfry.
+ * `actions` is a route under /demo that is handed the request's body and Belfry's client.
  */
 export async function serveExample(home, { port, users, workflows, actions = {} }) {
   const app = express();
@@ -50,26 +51,19 @@ export async function serveExample(home, { port, users, workflows, actions = {} 
   const { BELFRY_URL, BELFRY_API_KEY } = process.env;
   const { url, key } = BELFRY_URL ? { url: BELFRY_URL, key: BELFRY_API_KEY } : await startBelfry(origin);
 
-  async function belfry(method, path, body) {
-    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
-    const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`${method} ${path}: ${(await response.json()).detail}`);
-    return response.json();
-  }
-
-  await belfry('POST', '/v1/users/batch', { users });
+  const belfry = new Belfry({ url, key });
+  await belfry.putUsers(users);
   if (workflows) {
     const env = { BELFRY_URL: url, BELFRY_API_KEY: key };
     await promisify(execFile)(process.execPath, [CLI, 'apply', pathOf(workflows, home)], { env });
   }
 
   app.use(express.static(pathOf('public', home)), express.static(pathOf('public')), express.json());
+  app.use('/belfry', express.static(pathOf('../../dist/libs/client')));
   // A real backend takes the user from its own session, never from the request's body.
-  app.post('/demo/sign-in', async ({ body }, response) => {
-    const user = users.find(({ id }) => id === body?.userId) ?? users[0];
-    const { token } = await belfry('POST', `/v1/users/${user.id}/tokens`, { ttl: '1h' });
-    response.json({ belfryUrl: url, token, user, users });
-  });
+  const userOf = ({ body }) => users.find(({ id }) => id === body?.userId) ?? users[0];
+  app.post('/demo/sign-in', (request, response) => response.json({ belfryUrl: url, user: userOf(request), users }));
+  app.post('/demo/token', async (request, response) => response.json(await belfry.createUserToken(userOf(request).id)));
   for (const [name, action] of Object.entries(actions))
     app.post(`/demo/${name}`, async ({ body }, response) => response.json(await action(body, belfry)));
   console.log(`Open ${origin}`);

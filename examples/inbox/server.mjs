@@ -17,15 +17,15 @@ const stranger = () => ({ id: randomUUID(), name: NAMES[strangers++ % NAMES.leng
 const publishing =
   (type, subject, fallbackText) =>
   ({ userId, text, count = 1 }, belfry) =>
-    belfry('POST', '/v1/events/batch', {
-      events: Array.from({ length: Math.min(count, 1000) }, () => ({
+    belfry.publishEvents(
+      Array.from({ length: Math.min(count, 1000) }, () => ({
         type,
         recipients: [userId],
         actor: stranger(),
         subject,
         data: { excerpt: text || fallbackText },
       })),
-    });
+    );
 
 await serveExample(import.meta.url, {
   port: 4100,
@@ -41,7 +41,7 @@ await serveExample(import.meta.url, {
     follow: publishing('user.followed'),
     promotion: publishing('promotion.launched', sale, 'A fifth off prints until Sunday.'),
     notice: ({ text }, belfry) =>
-      belfry('POST', '/v1/notices', {
+      belfry.createNotice({
         title: 'From the team',
         body: text || 'The app will be down for ten minutes tonight.',
         // `audience: { all: true }` would reach everyone, which is rude on a Belfry that has real users.

@@ -1,18 +1,16 @@
-import { backend, signIn } from './belfry.js';
+import { InboxStore } from '/belfry/index.js';
 import { button, byId, element, link, when } from './dom.js';
+import { backend, signIn } from './session.js';
 
-const { user, users, call, follow } = await signIn(new URLSearchParams(location.search).get('user'));
+const { user, users, me } = await signIn(new URLSearchParams(location.search).get('user'));
 const peer = users.find(({ id }) => id !== user.id);
-const chatPath = `/chats/${encodeURIComponent(peer.id)}`;
 
-// Nothing below changes these after a click: the stream does, in this tab as in every other.
-const items = new Map();
+// No click changes the page: the stream does, in this tab as in every other.
+const inbox = new InboxStore(me, { onLoad: loadChat, onChat: changeChat });
 const messages = new Map();
-let chat = { unread: 0 };
-let olderCursor = null;
+let chat = {};
 
 function itemRow({ id, title, body, url, updatedAt, readAt }) {
-  const mark = (how) => () => call('POST', `/inbox/${how}`, { ids: [id] });
   return element(
     'li',
     { className: readAt ? '' : 'unread' },
@@ -22,22 +20,23 @@ function itemRow({ id, title, body, url, updatedAt, readAt }) {
       'div',
       { className: 'row' },
       element('small', {}, when(updatedAt)),
-      readAt ? button('Unread', mark('unread')) : button('Read', mark('read')),
-      button('Archive', mark('archive')),
+      readAt ? button('Unread', () => inbox.markUnread(id)) : button('Read', () => inbox.markRead(id)),
+      button('Archive', () => inbox.archive(id)),
     ),
   );
 }
 
-function showItems() {
-  const latestFirst = [...items.values()].sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+function showInbox({ items, unread, hasMore, status }) {
   for (const kind of ['activity', 'notice'])
-    byId(kind).replaceChildren(...latestFirst.filter((item) => item.kind === kind).map(itemRow));
-  byId('older').hidden = olderCursor === null;
+    byId(kind).replaceChildren(...items.filter((item) => item.kind === kind).map(itemRow));
+  for (const part of ['total', 'activity', 'notice', 'chat']) byId(`unread-${part}`).textContent = unread[part] || '';
+  document.title = unread.total ? `(${unread.total}) Messages` : 'Messages';
+  byId('older').hidden = !hasMore;
+  byId('offline').hidden = status !== 'reconnecting';
 }
 
 function messageRow({ id, senderId, body, createdAt, readAt, recalledAt }) {
   const mine = senderId === user.id;
-  const path = `${chatPath}/messages/${id}`;
   const unread = !mine && !readAt && !recalledAt;
   return element(
     'li',
@@ -47,9 +46,9 @@ function messageRow({ id, senderId, body, createdAt, readAt, recalledAt }) {
       'div',
       { className: 'row' },
       element('small', {}, when(createdAt), mine && readAt && ' · Seen'),
-      unread && button('Read', () => call('POST', `${chatPath}/read`, { upTo: id })),
-      mine && !recalledAt && button('Recall', () => call('POST', `${path}/recall`)),
-      button('Delete', () => call('DELETE', path)),
+      unread && button('Read', () => me.markChatRead(peer.id, { upTo: id })),
+      mine && !recalledAt && button('Recall', () => me.recallChatMessage(peer.id, id)),
+      button('Delete', () => me.deleteChatMessage(peer.id, id)),
     ),
   );
 }
@@ -65,63 +64,38 @@ function showChat() {
   byId('chat').replaceChildren(...inOrder.filter(({ deleted }) => !deleted).map(messageRow));
 }
 
-function addPage(page) {
-  for (const item of page.items) if (!items.has(item.id)) items.set(item.id, item);
-  olderCursor = page.nextCursor;
-  showItems();
-}
-
-async function load() {
-  // The inbox comes first, so that whatever happens while the chat loads is after its seq.
-  const page = await call('GET', '/inbox');
-  const history = await call('GET', `${chatPath}/messages`);
-  items.clear();
+async function loadChat() {
+  const history = await me.listChatMessages(peer.id);
   messages.clear();
-  addPage(page);
   for (const message of history.items) messages.set(message.id, message);
   showChat();
-  return page.seq;
 }
 
-follow(load, {
-  item(item) {
-    items.set(item.id, item);
-    showItems();
-  },
-  removed({ id }) {
-    items.delete(id);
-    showItems();
-  },
-  chat(change) {
-    if (change.chat.peerId !== peer.id) return;
-    chat = change.chat;
-    if (change.message) messages.set(change.message.id, change.message);
-    // Kept out of sight, as a receipt may still name it.
-    if (messages.has(change.deletedId)) messages.get(change.deletedId).deleted = true;
-    showChat();
-  },
-  unread(counts) {
-    for (const part of ['total', 'activity', 'notice', 'chat'])
-      byId(`unread-${part}`).textContent = counts[part] || '';
-    document.title = counts.total ? `(${counts.total}) Messages` : 'Messages';
-  },
-});
+function changeChat(change) {
+  if (change.chat.peerId !== peer.id) return;
+  chat = change.chat;
+  if (change.message) messages.set(change.message.id, change.message);
+  // Kept out of sight, as a receipt may still name it.
+  if (messages.has(change.deletedId)) messages.get(change.deletedId).deleted = true;
+  showChat();
+}
 
+inbox.subscribe(showInbox);
 byId('owner').textContent = `${user.name}'s messages`;
 byId('peer').textContent = `Chat with ${peer.name}`;
 Object.assign(byId('switch'), { href: `?user=${peer.id}`, textContent: `Open as ${peer.name}` });
-byId('older').onclick = async () => addPage(await call('GET', `/inbox?cursor=${olderCursor}`));
+byId('older').onclick = inbox.loadMore;
 byId('read-all').onclick = () =>
   Promise.all([
-    call('POST', '/inbox/read', { all: true }),
-    messages.size > 0 && call('POST', `${chatPath}/read`),
+    inbox.markAllRead(),
+    messages.size > 0 && me.markChatRead(peer.id),
   ]);
 byId('compose').onsubmit = async (event) => {
   event.preventDefault();
   const input = byId('message');
   const body = input.value;
   input.value = '';
-  await call('POST', `${chatPath}/messages`, { body, clientId: crypto.randomUUID() }).catch((error) => {
+  await me.sendChatMessage(peer.id, { body }).catch((error) => {
     input.value = body;
     throw error;
   });

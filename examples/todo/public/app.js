@@ -1,9 +1,10 @@
-import { signIn } from './belfry.js';
+import { InboxStore } from '/belfry/index.js';
 import { button, byId, element, when } from './dom.js';
+import { signIn } from './session.js';
 
-const { user, call, follow } = await signIn();
+const { user, me } = await signIn();
 const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
-const fired = new Map();
+const fired = new InboxStore(me, { category: 'tasks' });
 
 const REMINDERS = {
   soon: () => [{ schedule: { at: new Date(Date.now() + 5000).toISOString() } }],
@@ -13,10 +14,7 @@ const REMINDERS = {
   none: () => [],
 };
 
-async function change(method, id, action = '', body = undefined) {
-  await call(method, `/tasks/${encodeURIComponent(id)}${action}`, body);
-  await showTasks();
-}
+const action = (label, change) => button(label, () => change().then(showTasks));
 
 function taskRow({ id, title, priority, status, dueAt, nextFireAt, reminders }) {
   const open = status === 'open';
@@ -34,12 +32,12 @@ function taskRow({ id, title, priority, status, dueAt, nextFireAt, reminders }) 
       'div',
       { className: 'row' },
       element('small', {}, facts.filter(Boolean).join(' · ')),
-      open && repeats && button('Skip once', () => change('POST', id, '/skip')),
+      open && repeats && action('Skip once', () => me.skipTask(id)),
       open &&
         reminders.length > 0 &&
-        button('Snooze 10 min', () => change('POST', id, '/snooze', { for: '10m' })),
-      button(open ? 'Done' : 'Reopen', () => change('PATCH', id, '', { status: open ? 'done' : 'open' })),
-      button('Delete', () => change('DELETE', id)),
+        action('Snooze 10 min', () => me.snoozeTask(id, { for: '10m' })),
+      action(open ? 'Done' : 'Reopen', () => me.patchTask(id, { status: open ? 'done' : 'open' })),
+      action('Delete', () => me.deleteTask(id)),
     ),
   );
 }
@@ -47,7 +45,7 @@ function taskRow({ id, title, priority, status, dueAt, nextFireAt, reminders }) 
 let loads = 0;
 async function showTasks() {
   const load = ++loads;
-  const { items } = await call('GET', '/tasks?limit=500');
+  const { items } = await me.listTasks({ limit: 500 });
   // Answers can overtake one another.
   if (load === loads) byId('tasks').replaceChildren(...items.map(taskRow));
 }
@@ -62,44 +60,23 @@ const reminderRow = ({ id, title, body, createdAt, readAt }) =>
       'div',
       { className: 'row' },
       element('small', {}, when(createdAt)),
-      button('Dismiss', () => call('POST', '/inbox/archive', { ids: [id] })),
+      button('Dismiss', () => fired.archive(id)),
     ),
   );
 
-function showReminders() {
-  const latestFirst = [...fired.values()].sort((a, b) => b.createdAt.localeCompare(a.createdAt));
-  byId('reminders').replaceChildren(...latestFirst.map(reminderRow));
-}
-
-async function load() {
-  const { items, seq } = await call('GET', '/inbox?category=tasks');
-  fired.clear();
-  for (const item of items) fired.set(item.id, item);
-  showReminders();
-  await showTasks();
-  return seq;
-}
-
-follow(load, {
-  item(item) {
-    if (item.category !== 'tasks') return;
-    fired.set(item.id, item);
-    showReminders();
-    showTasks();
-  },
-  removed({ id }) {
-    fired.delete(id);
-    showReminders();
-  },
-  unread: ({ byCategory }) => (byId('unread').textContent = byCategory.tasks ?? ''),
+fired.subscribe(({ items, unread }) => {
+  byId('reminders').replaceChildren(...items.map(reminderRow));
+  byId('unread').textContent = unread.byCategory.tasks ?? '';
+  // A reminder that has fired has a new next time.
+  showTasks();
 });
 
 byId('owner').textContent = `${user.name}'s tasks`;
 byId('add').onsubmit = async (event) => {
   event.preventDefault();
   const { task, due, priority, reminder } = Object.fromEntries(new FormData(event.target));
-  const dueAt = due ? new Date(due).toISOString() : null;
-  await call('POST', '/tasks', { title: task, priority, dueAt, reminders: REMINDERS[reminder]() });
+  const dueAt = due ? new Date(due) : null;
+  await me.createTask({ title: task, priority, dueAt, reminders: REMINDERS[reminder]() });
   event.target.reset();
   await showTasks();
 };
