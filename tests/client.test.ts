@@ -1,5 +1,13 @@
 import { Readable } from 'node:stream';
-import { ApiError, BatchError, Belfry, BelfryUser, ConnectionError, InboxStore, verifyWebhook } from '#libs/client/index';
+import {
+  ApiError,
+  BatchError,
+  Belfry,
+  BelfryUser,
+  ConnectionError,
+  InboxStore,
+  verifyWebhook,
+} from '#libs/client/index';
 import { like, reply, saveSocialWorkflows } from '#libs/testing/app-users';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { LossyProxy } from '#libs/testing/lossy-proxy';
@@ -12,7 +20,11 @@ async function all(listing) {
   for await (const item of listing) items.push(item);
   return items;
 }
-const failureOf = (promise) => promise.then((answer) => ({ answer }), (error) => error);
+const failureOf = (promise) =>
+  promise.then(
+    (answer) => ({ answer }),
+    (error) => error,
+  );
 const count = (length, make) => Array.from({ length }, (_, index) => make(index));
 
 describeWithServers('the client', () => {
@@ -39,15 +51,20 @@ describeWithServers('the client', () => {
       await belfry.putUser(id, { name: 'Mei', createdAt });
       expect(await belfry.getUser(id)).toMatchObject({ id, createdAt: createdAt.toISOString() });
       expect((await belfry.listInbox(id, { unread: true, kind: undefined })).items).toEqual([]);
-      expect(await belfry.getExpiryTrend({ since: createdAt, until: new Date('2020-01-03') })).toEqual({ points: [] });
+      expect(await belfry.getExpiryTrend({ since: createdAt, until: new Date('2020-01-03') })).toEqual({
+        points: [],
+      });
       expect(await (await belfry.exportUser(id)).text()).toContain('Mei');
       expect(await belfry.eraseUser(id)).toBeUndefined();
     });
 
-    it.each(['..', '.', '', undefined, 2 ** 53])('refuse the id %p, which would name something else', async (id) => {
-      await expect(lossy.deleteDevice('u1', id)).rejects.toThrow(/^deviceId /);
-      expect(proxy.requests.items).toEqual([]);
-    });
+    it.each(['..', '.', '', undefined, 2 ** 53])(
+      'refuse the id %p, which would name something else',
+      async (id) => {
+        await expect(lossy.deleteDevice('u1', id)).rejects.toThrow(/^deviceId /);
+        expect(proxy.requests.items).toEqual([]);
+      },
+    );
 
     it('throw a refusal with its code, fields and trace, and do not repeat it', async () => {
       const error = await failureOf(lossy.publishEvent({ type: 'has space' }));
@@ -63,7 +80,10 @@ describeWithServers('the client', () => {
     });
 
     it("take neither a redirect nor another site's page for an answer", async () => {
-      proxy.fates = [{ status: 301, headers: { location: `${url}/v1/events` } }, { status: 200, body: '<html>' }];
+      proxy.fates = [
+        { status: 301, headers: { location: `${url}/v1/events` } },
+        { status: 200, body: '<html>' },
+      ];
       for (const message of [/301, a redirect/, /200/]) {
         const error = await failureOf(lossy.publishEvent({ type: 'moved' }));
         expect([error.code, error.message]).toEqual(['unexpected_answer', expect.stringMatching(message)]);
@@ -71,7 +91,10 @@ describeWithServers('the client', () => {
     });
 
     it('give one page when awaited, and every item when iterated', async () => {
-      await belfry.addTopicMembers('paged', count(5, (index) => `p${index}`));
+      await belfry.addTopicMembers(
+        'paged',
+        count(5, (index) => `p${index}`),
+      );
       expect((await belfry.listTopicMembers('paged', { limit: 2 })).items).toHaveLength(2);
       const members = await all(lossy.listTopicMembers('paged', { limit: 2 }));
       expect(members.map(({ userId }) => userId)).toEqual(['p0', 'p1', 'p2', 'p3', 'p4']);
@@ -84,14 +107,20 @@ describeWithServers('the client', () => {
         rejected: [{ line: 3 }],
       });
       const lines = Readable.from(count(3, (id) => Buffer.from(`{"id":"s${id}","expiresAt":null}\n`)));
-      const streamed = await belfry.importExpirables('coupon', lines, { contentType: 'application/x-ndjson' });
+      const streamed = await belfry.importExpirables('coupon', lines, {
+        contentType: 'application/x-ndjson',
+      });
       expect(streamed.imported).toBe(3);
 
       const file = new File(['%PDF'], '发票.pdf', { type: 'application/pdf' });
       const form = new FormData();
       form.set('file', file);
       for (const content of [file, form])
-        expect(await belfry.uploadAttachment(content)).toMatchObject({ filename: '发票.pdf', contentType: 'application/pdf', size: 4 });
+        expect(await belfry.uploadAttachment(content)).toMatchObject({
+          filename: '发票.pdf',
+          contentType: 'application/pdf',
+          size: 4,
+        });
       const bytes = await belfry.uploadAttachment(new Uint8Array([0, 255]), { filename: 'a.bin' });
       expect(bytes).toMatchObject({ filename: 'a.bin', size: 2 });
     });
@@ -102,7 +131,11 @@ describeWithServers('the client', () => {
       const read = receiver.read.bind(receiver);
       receiver.read = (request) => (raw.add(request), read(request));
       const { secret } = await belfry.putEndpoint('crm', receiver.endpoint());
-      await belfry.putWorkflow('hook', { on: 'hook', category: 'c', steps: [{ channel: 'webhook', endpoint: 'crm' }] });
+      await belfry.putWorkflow('hook', {
+        on: 'hook',
+        category: 'c',
+        steps: [{ channel: 'webhook', endpoint: 'crm' }],
+      });
       const { id } = await belfry.publishEvent({ type: 'hook', data: { text: '你好' } });
       const [{ body, headers }] = await raw.matching(() => true);
       expect(await verifyWebhook({ body, headers, secret })).toMatchObject({
@@ -135,13 +168,23 @@ describeWithServers('the client', () => {
 
     it('makes one notice, one chat message and one winner', async () => {
       await belfry.putUsers([{ id: 'l1' }, { id: 'l2' }]);
-      await belfry.putExpirables('coupon', [{ id: 'c1', expiresAt: null }, { id: 'c2', expiresAt: null }]);
+      await belfry.putExpirables('coupon', [
+        { id: 'c1', expiresAt: null },
+        { id: 'c2', expiresAt: null },
+      ]);
       await afterLoss(() => lossy.createNotice({ title: 'Once', body: '', recipients: ['l1'] }));
       await afterLoss(() => lossy.sendChatMessage('l2', 'l1', { body: 'Once' }));
       expect(await belfry.getUnread('l1')).toMatchObject({ notice: 1, chat: 1 });
-      expect(await afterLoss(() => lossy.redeemExpirable('coupon', 'c1'))).toMatchObject({ status: 'redeemed' });
-      expect(await afterLoss(() => lossy.revokeExpirable('coupon', 'c2'))).toMatchObject({ status: 'revoked' });
-      await expect(lossy.redeemExpirable('coupon', 'c1')).rejects.toMatchObject({ status: 409, code: 'redeemed' });
+      expect(await afterLoss(() => lossy.redeemExpirable('coupon', 'c1'))).toMatchObject({
+        status: 'redeemed',
+      });
+      expect(await afterLoss(() => lossy.revokeExpirable('coupon', 'c2'))).toMatchObject({
+        status: 'revoked',
+      });
+      await expect(lossy.redeemExpirable('coupon', 'c1')).rejects.toMatchObject({
+        status: 409,
+        code: 'redeemed',
+      });
     });
 
     it('takes a delete as done, though one of a missing thing fails', async () => {
@@ -153,7 +196,9 @@ describeWithServers('the client', () => {
     it('does not repeat what would then happen twice, or a stream that is spent', async () => {
       proxy.otherwise = 'lose';
       await expect(lossy.createTask({ userId: 't1', title: 'Once' })).rejects.toBeInstanceOf(ConnectionError);
-      await expect(lossy.importUsers(Readable.from([Buffer.from('id\nt1\n')]))).rejects.toBeInstanceOf(ConnectionError);
+      await expect(lossy.importUsers(Readable.from([Buffer.from('id\nt1\n')]))).rejects.toBeInstanceOf(
+        ConnectionError,
+      );
       expect(proxy.requests.items).toHaveLength(2);
       expect((await belfry.listUserTasks('t1')).items).toHaveLength(1);
     });
@@ -161,8 +206,14 @@ describeWithServers('the client', () => {
     it('gives up on a silent attempt, and on the call after its retries', async () => {
       proxy.otherwise = 'hang';
       let attempts = 0;
-      const counted = new Belfry({ url: proxy.url, key: ADMIN_KEY, fetch: (...args) => (attempts++, fetch(...args)) });
-      await expect(counted.listQueues({ timeoutMs: 50, retries: 1 })).rejects.toThrow('timed out after 50 ms');
+      const counted = new Belfry({
+        url: proxy.url,
+        key: ADMIN_KEY,
+        fetch: (...args) => (attempts++, fetch(...args)),
+      });
+      await expect(counted.listQueues({ timeoutMs: 50, retries: 1 })).rejects.toThrow(
+        'timed out after 50 ms',
+      );
       expect(attempts).toBe(2);
     });
 
@@ -180,15 +231,22 @@ describeWithServers('the client', () => {
     const notice = { title: 'Keyed', body: '', recipients: ['n1'], idempotencyKey: 'n' };
 
     it('gives one notice to calls that race, and refuses another body', async () => {
-      const answers = await Promise.all(count(5, (index) => belfry.createNotice({ ...notice, ...(index % 2 && { url: null }) })));
+      const answers = await Promise.all(
+        count(5, (index) => belfry.createNotice({ ...notice, ...(index % 2 && { url: null }) })),
+      );
       expect(new Set(answers.map(({ id }) => id)).size).toBe(1);
       for (const change of [{ recipients: ['n2'] }, { expiresAt: new Date('2999-01-01') }])
-        await expect(belfry.createNotice({ ...notice, ...change })).rejects.toMatchObject({ status: 409, code: 'idempotency_conflict' });
+        await expect(belfry.createNotice({ ...notice, ...change })).rejects.toMatchObject({
+          status: 409,
+          code: 'idempotency_conflict',
+        });
     });
 
     it('is not used up by a refusal', async () => {
       const keyed = { ...notice, idempotencyKey: 'refused' };
-      await expect(belfry.createNotice({ ...keyed, expiresAt: new Date(0) })).rejects.toMatchObject({ status: 400 });
+      await expect(belfry.createNotice({ ...keyed, expiresAt: new Date(0) })).rejects.toMatchObject({
+        status: 400,
+      });
       expect(await belfry.createNotice(keyed)).toMatchObject({ status: 'live' });
     });
   });
@@ -265,7 +323,10 @@ describeWithServers('the client', () => {
       const [liked, second] = store.getState().items;
       await store.markRead(liked.id);
       await store.archive(second.id);
-      await reaches(store, { items: [{ readAt: expect.any(String) }, { readAt: null }], unread: { total: 1 } });
+      await reaches(store, {
+        items: [{ readAt: expect.any(String) }, { readAt: null }],
+        unread: { total: 1 },
+      });
       await belfry.putUser('peer');
       await belfry.sendChatMessage('peer', userId, { body: 'Hello' });
       await chats.matching(({ message }) => message.body === 'Hello');
@@ -281,7 +342,12 @@ describeWithServers('the client', () => {
       await store.markAllRead();
       proxy.fates = [{ status: 502 }];
       proxy.cut();
-      await reaches(store, { status: 'live', error: undefined, titles: ['unseen', 'seen'], unread: { total: 1 } });
+      await reaches(store, {
+        status: 'live',
+        error: undefined,
+        titles: ['unseen', 'seen'],
+        unread: { total: 1 },
+      });
       expect(proxy.requests.items.filter((line) => line === 'GET /v1/me/inbox')).toHaveLength(1);
     });
 
@@ -333,7 +399,10 @@ describeWithServers('the client', () => {
     });
 
     it('closes with the reason when its options are wrong', async () => {
-      await reaches(new InboxStore(me, { pageSize: 0 }), { status: 'closed', error: { code: 'invalid_input' } });
+      await reaches(new InboxStore(me, { pageSize: 0 }), {
+        status: 'closed',
+        error: { code: 'invalid_input' },
+      });
     });
   });
 });

@@ -62,8 +62,12 @@ export async function serveExample(home, { port, users, workflows, actions = {} 
   app.use('/belfry', express.static(pathOf('../../dist/libs/client')));
   // A real backend takes the user from its own session, never from the request's body.
   const userOf = ({ body }) => users.find(({ id }) => id === body?.userId) ?? users[0];
-  app.post('/demo/sign-in', (request, response) => response.json({ belfryUrl: url, user: userOf(request), users }));
-  app.post('/demo/token', async (request, response) => response.json(await belfry.createUserToken(userOf(request).id)));
+  app.post('/demo/sign-in', (request, response) =>
+    response.json({ belfryUrl: url, user: userOf(request), users }),
+  );
+  app.post('/demo/token', async (request, response) =>
+    response.json(await belfry.createUserToken(userOf(request).id)),
+  );
   for (const [name, action] of Object.entries(actions))
     app.post(`/demo/${name}`, async ({ body }, response) => response.json(await action(body, belfry)));
   console.log(`Open ${origin}`);

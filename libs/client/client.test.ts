@@ -108,10 +108,12 @@ describe('waiting between attempts', () => {
 });
 
 it('reads a stream that is cut inside frames and characters', async () => {
-  const text = 'retry: 2000\nid: 1\nevent: item\ndata: "你\u2028好"\n\n: heartbeat\n\nevent: unread\ndata: 2\n\nevent: item\nda';
+  const text =
+    'retry: 2000\nid: 1\nevent: item\ndata: "你\u2028好"\n\n: heartbeat\n\nevent: unread\ndata: 2\n\nevent: item\nda';
   const body = ReadableStream.from([...Buffer.from(text)].map((byte) => Uint8Array.of(byte)));
   const events = [];
-  for await (const some of readEvents(new Response(body), 60_000, new AbortController().signal)) events.push(...some);
+  for await (const some of readEvents(new Response(body), 60_000, new AbortController().signal))
+    events.push(...some);
   expect(events).toEqual([
     { name: 'item', id: '1', data: '你\u2028好' },
     { name: 'unread', id: undefined, data: 2 },
@@ -119,7 +121,11 @@ it('reads a stream that is cut inside frames and characters', async () => {
 });
 
 it('shows a changed item from beyond the loaded pages only once its page is loaded', () => {
-  const item = (day, readAt = null) => ({ id: `itm_${day}`, updatedAt: `2030-01-0${day}T00:00:00.000Z`, readAt });
+  const item = (day, readAt = null) => ({
+    id: `itm_${day}`,
+    updatedAt: `2030-01-0${day}T00:00:00.000Z`,
+    readAt,
+  });
   const list = new InboxList({});
   list.addPage({ items: [item(3)], nextCursor: 'more' });
   list.change(item(1, 'read'));

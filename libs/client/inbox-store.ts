@@ -106,7 +106,9 @@ export class InboxStore {
   private async loadNextPage(): Promise<void> {
     const { list } = this;
     if (list.nextCursor === null) return;
-    list.addPage(await this.user.listInbox({ ...this.filter, limit: this.options.pageSize, cursor: list.nextCursor }));
+    list.addPage(
+      await this.user.listInbox({ ...this.filter, limit: this.options.pageSize, cursor: list.nextCursor }),
+    );
     this.update(this.listed());
   }
 
@@ -129,7 +131,10 @@ export class InboxStore {
   }
 
   private async load(signal: AbortSignal): Promise<void> {
-    const page = await this.user.listInbox({ ...this.filter, limit: this.options.pageSize }, { signal, retries: 0 });
+    const page = await this.user.listInbox(
+      { ...this.filter, limit: this.options.pageSize },
+      { signal, retries: 0 },
+    );
     this.list = new InboxList(this.filter);
     this.list.addPage(page);
     this.seq = page.seq;

@@ -26,7 +26,7 @@ export async function* readEvents(response: Response, silenceMs: number, signal:
   const hangUp = () => void reader.cancel().catch(() => undefined);
   signal.addEventListener('abort', hangUp);
   try {
-    for (let unfinished = ''; !signal.aborted; ) {
+    for (let unfinished = ''; !signal.aborted;) {
       const watchdog = setTimeout(hangUp, silenceMs);
       const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
       if (done) return;

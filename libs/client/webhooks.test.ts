@@ -17,18 +17,28 @@ function headersOf({ secrets = [secret], ageMs = 0 } = {}) {
 }
 
 describe('verifying a webhook', () => {
-  const capitalised = () => Object.fromEntries(Object.entries(headersOf()).map(([name, value]) => [name.toUpperCase(), value]));
+  const capitalised = () =>
+    Object.fromEntries(Object.entries(headersOf()).map(([name, value]) => [name.toUpperCase(), value]));
 
   it.each([
     ['text', () => ({})],
     ['a Buffer', () => ({ body: Buffer.from(body) })],
-    ['an ArrayBuffer and Headers', () => ({ body: new TextEncoder().encode(body).buffer, headers: new Headers(headersOf()) })],
+    [
+      'an ArrayBuffer and Headers',
+      () => ({ body: new TextEncoder().encode(body).buffer, headers: new Headers(headersOf()) }),
+    ],
     ['headers in capitals', () => ({ headers: capitalised() })],
     ['one good signature of two', () => ({ headers: headersOf({ secrets: [other, secret] }) })],
     ['one good secret of two', () => ({ secret: [other, secret] })],
-    ['an old request, when allowed', () => ({ headers: headersOf({ ageMs: 3_600_000 }), toleranceMs: Infinity })],
+    [
+      'an old request, when allowed',
+      () => ({ headers: headersOf({ ageMs: 3_600_000 }), toleranceMs: Infinity }),
+    ],
   ])('accepts %s', async (_, change) => {
-    expect(await verifyWebhook({ body, headers: headersOf(), secret, ...change() })).toEqual({ id: 'dlv_1', ...payload });
+    expect(await verifyWebhook({ body, headers: headersOf(), secret, ...change() })).toEqual({
+      id: 'dlv_1',
+      ...payload,
+    });
   });
 
   const withHeader = (name, value) => ({ headers: { ...headersOf(), [name]: value } });

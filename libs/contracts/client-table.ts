@@ -21,7 +21,10 @@ function answerOf({ writes, response }: Route) {
 /** The client's functions for one route: one, unless the route has several forms. */
 function entriesOf(id: string, route: Route): [string, object][] {
   const { method, path } = route;
-  const forMe = route.access === 'user' || `${id}ForMe` in ROUTES;
+  const ownPath = path.replace('/v1/users/{id}/', '/v1/me/');
+  const forMe = Object.values(ROUTES).some(
+    (other) => other.access === 'user' && other.method === method && other.path === ownPath,
+  );
   const entry = { method, path, ...inputOf(route), ...answerOf(route), ...(forMe && { forMe }) };
   if (id === 'publishEvent') return [[id, { method, path, takes: 'body' }]];
   if (id !== 'putExpirables') return [[id, entry]];

@@ -1,5 +1,11 @@
 // A test of the client's types, which `npm run typecheck` runs. Nothing here is ever called.
-import { type Belfry, type BelfryUser, type Delivery, verifyWebhook, type WebhookRequest } from '#libs/client/index';
+import {
+  type Belfry,
+  type BelfryUser,
+  type Delivery,
+  verifyWebhook,
+  type WebhookRequest,
+} from '#libs/client/index';
 
 interface Events {
   'order.shipped': { data: { carrier: string } };
@@ -7,7 +13,12 @@ interface Events {
 }
 
 export async function declaredEvents(belfry: Belfry<Events>, request: WebhookRequest) {
-  await belfry.publishEvent({ type: 'order.shipped', recipients: [1, 'u', { email: 'a@example.com' }], data: { carrier: 'DHL' }, sendAt: new Date() });
+  await belfry.publishEvent({
+    type: 'order.shipped',
+    recipients: [1, 'u', { email: 'a@example.com' }],
+    data: { carrier: 'DHL' },
+    sendAt: new Date(),
+  });
   await belfry.publishEvents([{ type: 'password.reset', secrets: { code: '1' } }]);
   // @ts-expect-error The type is not declared.
   await belfry.publishEvent({ type: 'order.lost' });
@@ -16,7 +27,12 @@ export async function declaredEvents(belfry: Belfry<Events>, request: WebhookReq
   // @ts-expect-error Its data is of the wrong kind.
   await belfry.publishEvents([{ type: 'order.shipped', data: { carrier: 1 } }]);
   const schedule = { cron: '0 9 * * *' };
-  await belfry.putReminder('r', { type: 'order.shipped', data: { carrier: 'DHL' }, recipients: ['u'], schedule });
+  await belfry.putReminder('r', {
+    type: 'order.shipped',
+    data: { carrier: 'DHL' },
+    recipients: ['u'],
+    schedule,
+  });
   // @ts-expect-error A reminder's data is checked too.
   await belfry.putReminders([{ id: 'r', type: 'order.shipped', data: {}, schedule }]);
 
@@ -34,7 +50,8 @@ export async function routes(belfry: Belfry, me: BelfryUser) {
   // @ts-expect-error Recipients are a list.
   await belfry.publishEvent({ type: 'any', recipients: 'u' });
 
-  for await (const delivery of belfry.listDeliveries({ state: 'dead', limit: 10 })) delivery satisfies Delivery;
+  for await (const delivery of belfry.listDeliveries({ state: 'dead', limit: 10 }))
+    delivery satisfies Delivery;
   (await belfry.listInbox('u', { unread: true })).unread.total satisfies number;
   // @ts-expect-error There is no such state.
   await belfry.listDeliveries({ state: 'lost' });
@@ -51,7 +68,9 @@ export async function routes(belfry: Belfry, me: BelfryUser) {
   // @ts-expect-error A mail has a subject, and no title.
   await belfry.putWorkflow('w', { on: 'any', category: 'c', steps: [{ channel: 'email', title: 'Hi' }] });
 
-  for (const result of await belfry.putExpirables('coupon', [{ id: 1, expiresAt: new Date() }], { timezone: 'UTC' })) {
+  for (const result of await belfry.putExpirables('coupon', [{ id: 1, expiresAt: new Date() }], {
+    timezone: 'UTC',
+  })) {
     // @ts-expect-error It may have been refused.
     void result.status;
     (result.error ? result.error.code : result.status) satisfies string;

@@ -23,7 +23,9 @@ export class LossyProxy {
   /** Of any further one. */
   otherwise: Fate = 'pass';
   private readonly answers = new Set<IncomingMessage>();
-  private readonly server = createServer({ keepAliveTimeout: 600_000 }, (incoming, outgoing) => this.forward(incoming, outgoing));
+  private readonly server = createServer({ keepAliveTimeout: 600_000 }, (incoming, outgoing) =>
+    this.forward(incoming, outgoing),
+  );
 
   constructor(private readonly target: string) {}
 
@@ -51,7 +53,11 @@ export class LossyProxy {
       this.answers.add(answer.on('close', () => this.answers.delete(answer)));
       answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answerHeaders));
     };
-    const onward = request(this.target + url, { method, headers, agent: false }, (answer) => void relay(answer));
+    const onward = request(
+      this.target + url,
+      { method, headers, agent: false },
+      (answer) => void relay(answer),
+    );
     outgoing.on('close', () => onward.destroy());
     incoming.pipe(onward.on('error', () => outgoing.destroy()));
   }

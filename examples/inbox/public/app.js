@@ -29,7 +29,8 @@ function itemRow({ id, title, body, url, updatedAt, readAt }) {
 function showInbox({ items, unread, hasMore, status }) {
   for (const kind of ['activity', 'notice'])
     byId(kind).replaceChildren(...items.filter((item) => item.kind === kind).map(itemRow));
-  for (const part of ['total', 'activity', 'notice', 'chat']) byId(`unread-${part}`).textContent = unread[part] || '';
+  for (const part of ['total', 'activity', 'notice', 'chat'])
+    byId(`unread-${part}`).textContent = unread[part] || '';
   document.title = unread.total ? `(${unread.total}) Messages` : 'Messages';
   byId('older').hidden = !hasMore;
   byId('offline').hidden = status !== 'reconnecting';
@@ -86,10 +87,7 @@ byId('peer').textContent = `Chat with ${peer.name}`;
 Object.assign(byId('switch'), { href: `?user=${peer.id}`, textContent: `Open as ${peer.name}` });
 byId('older').onclick = inbox.loadMore;
 byId('read-all').onclick = () =>
-  Promise.all([
-    inbox.markAllRead(),
-    messages.size > 0 && me.markChatRead(peer.id),
-  ]);
+  Promise.all([inbox.markAllRead(), messages.size > 0 && me.markChatRead(peer.id)]);
 byId('compose').onsubmit = async (event) => {
   event.preventDefault();
   const input = byId('message');

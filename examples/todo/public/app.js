@@ -33,9 +33,7 @@ function taskRow({ id, title, priority, status, dueAt, nextFireAt, reminders }) 
       { className: 'row' },
       element('small', {}, facts.filter(Boolean).join(' · ')),
       open && repeats && action('Skip once', () => me.skipTask(id)),
-      open &&
-        reminders.length > 0 &&
-        action('Snooze 10 min', () => me.snoozeTask(id, { for: '10m' })),
+      open && reminders.length > 0 && action('Snooze 10 min', () => me.snoozeTask(id, { for: '10m' })),
       action(open ? 'Done' : 'Reopen', () => me.patchTask(id, { status: open ? 'done' : 'open' })),
       action('Delete', () => me.deleteTask(id)),
     ),
