@@ -152,6 +152,18 @@ describeWithServers('calendars', () => {
     expect(await api.get('/v1/calendars/cn')).toMatchObject({ sourceUrls: [], lastRefresh: null });
   });
 
+  it('asks its mirrors again as often as refreshEvery says', async () => {
+    const mirror = await keep(new Mirror().start());
+    let holiday = '05-01';
+    mirror.respond = (url) => ({ status: 200, body: yearFile(Number(url.slice(1)), holiday) });
+    await api.put('/v1/calendars/fresh', { sourceUrls: [`${mirror.url}/{year}`], refreshEvery: '1s' });
+    await eventually(async () => (await day('fresh', `${YEAR}-05-01`)).name === '假日');
+    holiday = '05-02';
+    await eventually(async () => (await day('fresh', `${YEAR}-05-02`)).name === '假日');
+    expect((await day('fresh', `${YEAR}-05-01`)).name).toBeNull();
+    await api.delete('/v1/calendars/fresh');
+  });
+
   it('runs the clock-in example', async () => {
     const folder = join(PROJECT_ROOT, 'examples/clock-in');
     const read = (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'));

@@ -118,6 +118,14 @@ describeWithServers('the message centre', () => {
       });
     });
 
+    it('lists one kind', async () => {
+      const user = await signIn(stack);
+      await deliver(reply(user.id, 'a reply'));
+      await notice('a notice', { recipients: [user.id] });
+      expect(await titles(user, 'kind=activity')).toEqual(['a reply']);
+      expect(await titles(user, 'kind=notice')).toEqual(['a notice']);
+    });
+
     it('marks nothing that arrived or grew after upTo', async () => {
       const user = await signIn(stack);
       for (const event of [like(user.id, 'Ann'), reply(user.id, 'seen')]) await deliver(event);
@@ -447,6 +455,11 @@ describeWithServers('the message centre', () => {
         (error) => expect(error.message).toContain('401'),
       );
       await eventually(async () => (await statusOf(user.api)) === 401);
+    });
+
+    it('gives a token an hour by default', async () => {
+      const { expiresAt } = await api.post('/v1/users/hourly/tokens');
+      expect((Date.parse(expiresAt) - Date.now()) / 3_600_000).toBeCloseTo(1, 1);
     });
 
     it('lets a ticket open the stream and nothing else', async () => {

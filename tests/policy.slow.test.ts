@@ -70,27 +70,35 @@ describeWithServers('steps on two processes', () => {
     expect(twilio.accepted.items.map(({ To }) => To).sort()).toEqual(users.map(({ phone }) => phone));
   });
 
-  it('sends one message for the firings of a reminder that quiet hours held', async () => {
+  it("keeps silent until quiet hours end by the clock, and then sends one of a reminder's firings", async () => {
     const { api } = stack;
-    const clockIn = (seconds) => new Date(Date.now() + seconds * 1000).toISOString().slice(11, 19);
-    await workflow('water', [
-      { channel: 'email', subject: "{{ reminder.lead | default: 'now' }}", text: 'Drink' },
-    ]);
+    const mail = (subject, more) => [{ channel: 'email', subject, text: 'Hi', ...more }];
+    await workflow('water', mail("{{ reminder.lead | default: 'now' }}"));
+    await workflow('retried', mail('retried', { retry: { backoff: '1h' } }));
+    await workflow('snoozed', mail('snoozed'));
     await api.put('/v1/users/sleeper', { email: 'sleeper@example.com' });
-    await api.put('/v1/users/sleeper/preferences', {
-      quietHours: { from: clockIn(-3600), to: clockIn(3600) },
-    });
-    const schedule = { every: 'day', time: clockIn(8), timezone: 'UTC', leads: ['2s', '4s'] };
-    await api.put('/v1/reminders/water', { type: 'water', recipients: ['sleeper'], schedule });
-    const last = await eventually(
-      async () => (await api.list('/v1/events?type=water')).find(({ reminder }) => !reminder.lead) ?? false,
-    );
-    await heldFor(stack, 'quiet_hours', last.id);
-    await api.put('/v1/users/sleeper/preferences', { quietHours: null });
-    for (const { id } of await api.list('/v1/events?type=water')) await stack.settled(id);
-    expect(
-      (await Promise.all(mailsTo('sleeper@example.com').map(parseMail))).map(({ subject }) => subject),
-    ).toEqual(['now']);
+    const recipients = ['sleeper'];
+    smtp.onRecipient = () => '450 4.2.1 Busy';
+    const retried = await stack.publish({ type: 'retried', recipients });
+    const retrying = await heldFor(stack, 'temporary_failure', retried);
+    smtp.onRecipient = () => undefined;
+
+    const start = Math.ceil(Date.now() / 1000) * 1000;
+    const after = (seconds) => new Date(start + seconds * 1000);
+    const clockAfter = (seconds) => after(seconds).toISOString().slice(11, 19);
+    await api.put('/v1/users/sleeper/preferences', { quietHours: { from: clockAfter(-3600), to: clockAfter(16) } });
+    const schedule = { every: 'day', time: clockAfter(8), timezone: 'UTC', leads: ['2s', '4s'] };
+    await api.put('/v1/reminders/water', { type: 'water', recipients, schedule });
+    await api.put('/v1/reminders/nap', { type: 'snoozed', recipients, schedule: { at: after(5) } });
+    await api.post('/v1/reminders/nap/snooze', { for: '7s' });
+    await fastForward(stack, retrying);
+
+    await smtp.mails.matching(({ to }) => to.includes('sleeper@example.com'), 3);
+    for (const { id } of await api.list('/v1/events?recipient=sleeper')) await stack.settled(id);
+    const mails = mailsTo('sleeper@example.com');
+    expect(Math.min(...mails.map(({ at }) => at))).toBeGreaterThanOrEqual(after(16).getTime());
+    const subjects = (await Promise.all(mails.map(parseMail))).map(({ subject }) => subject);
+    expect(subjects.sort()).toEqual(['now', 'retried', 'snoozed']);
   });
 
   it('counts every event of a digest of 2,500 and renders the latest 100', async () => {

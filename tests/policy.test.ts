@@ -141,6 +141,8 @@ describeWithServers('what is sent, and when', () => {
           },
         ]),
       );
+      const me = api.as((await api.post(`/v1/users/${key}/tokens`)).token);
+      expect(await me.list('/v1/me/categories')).toContainEqual(screen.find((category) => category.key === key));
       await api.delete(`/v1/categories/${key}`);
       expect((await api.request('GET', `/v1/categories/${key}`)).status).toBe(404);
     });
@@ -468,6 +470,12 @@ describeWithServers('what is sent, and when', () => {
       const { publish, prefer } = await scene([mail(), smsFor('email', { fallbackOn })]);
       await prefer({ channels: { email: false } });
       expect(await outcomes(await publish())).toEqual(expected);
+    });
+
+    test('does not take an outage unless it is listed', async () => {
+      const steps = [mail({ retry: { attempts: 1 } }), smsFor('email')];
+      const { publish } = await scene(steps, {}, { email: 'busy-unlisted@example.com' });
+      expect(await outcomes(await publish())).toEqual(['email dead retries_exhausted']);
     });
 
     test('fires once for a guest, however often the dead letter is replayed', async () => {

@@ -40,6 +40,8 @@ describeWithServers('publishing', () => {
       ],
       ['too many recipients', { type: 'a', recipients: Array(1001).fill('u') }, 400, 'recipients'],
       ['a time without an offset', { type: 'a', sendAt: '2027-03-01T09:00:00' }, 400, 'sendAt'],
+      ['an id of 256 characters', { type: 'a', recipients: ['u'.repeat(256)] }, 400, 'recipients.0'],
+      ['an empty id', { type: 'a', recipients: [''] }, 400, 'recipients.0'],
       ['a NUL', '{"type":"a","data":{"a":"x\\u0000y"}}', 400, 'data.a'],
       ['a lone surrogate', '{"type":"a","data":{"a":["\\ud800"]}}', 400, 'data.a.0'],
       [
@@ -69,6 +71,7 @@ describeWithServers('publishing', () => {
     });
 
     it('takes what is just inside the limits, a BOM, and any content type', async () => {
+      expect((await post({ type: 'a', recipients: ['u'.repeat(255)] })).status).toBe(202);
       expect((await post({ type: 'a', data: { ...nested(31), text: 'x'.repeat(260_000) } })).status).toBe(
         202,
       );
@@ -87,6 +90,7 @@ describeWithServers('publishing', () => {
 
     it.each([
       ['POST', '/v1/events/batch', { events: Array(1001).fill({ type: 'a' }) }, 413],
+      ['POST', '/v1/events/batch', { events: Array(50).fill({ type: 'a', data: { a: 'x'.repeat(220_000) } }) }, 413],
       ['POST', '/v1/events/batch', { events: [], extra: 1 }, 400],
       ['POST', '/v1/events/batch', 'null', 400],
       ['GET', '/v1/events/%E0%A4%A', undefined, 400],
@@ -178,6 +182,54 @@ describeWithServers('publishing', () => {
       'two',
       'one',
     ]);
+  });
+
+  it('routes each type that a workflow lists, at its priority and with the default retries', async () => {
+    const steps = [{ channel: 'webhook', endpoint: 'hook' }];
+    const saved = await api.put('/v1/workflows/listed', { on: ['one', 'two.*'], category: 'tests', priority: 'low', steps });
+    expect(saved.steps).toMatchObject([
+      { retry: { attempts: 4, backoff: '15s', factor: 6, maxAge: '24h' }, onUncertain: 'resend' },
+    ]);
+    const ids = await stack.publishMany(['one', 'two.a.b', 'one.more', 'twofold'].map((type) => ({ type })));
+    const sent = [{ step: 'webhook', priority: 'low', state: 'sent' }];
+    expect(await Promise.all(ids.map((id) => stack.settled(id)))).toMatchObject([sent, sent, [], []]);
+  });
+
+  it("applies a recipient's fields to that event only, and keeps a guest out of audiences", async () => {
+    await api.put('/v1/workflows/text', { on: 'text', category: 'tests', steps: [{ channel: 'sms', body: 'Hi' }] });
+    await api.put('/v1/users/traveller', { phone: '+14155550101' });
+    const reached = async (reach) =>
+      (await stack.settled(await stack.publish({ type: 'text', ...reach }))).flatMap(({ to }) => to ?? []).sort();
+    const recipients = [{ id: 'traveller', phone: '+14155550102' }, { phone: '+14155550103' }];
+    expect(await reached({ recipients })).toEqual(['+14155550102', '+14155550103']);
+    expect(await reached({ audience: { all: true } })).toEqual(['+14155550101']);
+  });
+
+  it('chooses dead letters by each field of a filter', async () => {
+    const refusing = await keep(new WebhookReceiver().start());
+    refusing.respond = () => ({ status: 400 });
+    await api.put('/v1/endpoints/refusing', refusing.endpoint());
+    const steps = [
+      { channel: 'webhook', endpoint: 'refusing', retry: { attempts: 1 } },
+      { channel: 'sms', body: '{{ data.typo }}' },
+    ];
+    await api.put('/v1/workflows/doomed', { on: 'doomed', category: 'tests', steps });
+    const [hook, sms] = await stack.settled(await stack.publish({ type: 'doomed', recipients: [{ phone: '+14155550104' }] }));
+    await stack.sql(`update dead_letters set died_at = now() - interval '2 days' where delivery_id = $1`, [hook.id.slice(4)]);
+    const yesterday = new Date(Date.now() - 86_400_000).toISOString();
+    for (const [fields, { id }] of [
+      [{ channel: 'sms' }, sms],
+      [{ reason: 'template_error' }, sms],
+      [{ provider: 'refusing' }, hook],
+      [{ since: yesterday }, sms],
+      [{ until: yesterday }, hook],
+    ]) {
+      const filter = { workflow: 'doomed', ...fields };
+      expect(await api.list(`/v1/dead-letters?${new URLSearchParams(filter)}`)).toMatchObject([{ id }]);
+      for (const action of ['replay', 'discard'])
+        expect(await api.post(`/v1/dead-letters/${action}`, { filter, dryRun: true })).toEqual({ count: 1 });
+    }
+    expect(await api.post('/v1/dead-letters/discard', { filter: { workflow: 'doomed' } })).toEqual({ count: 2 });
   });
 
   describe('CloudEvents', () => {

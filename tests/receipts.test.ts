@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { AliyunFake } from '#libs/testing/fakes/aliyun-fake';
 import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
 import { TwilioFake } from '#libs/testing/fakes/twilio-fake';
@@ -145,6 +146,40 @@ describeWithServers('receipts', () => {
       { state: 'bounced', detail: 'Aliyun reports MK:0001 空号' },
       { state: 'sent' },
     ]);
+  });
+
+  it('takes or refuses whatever an authentic provider reports, and never fails', async () => {
+    const delivery = await send('sms', american());
+    await send('sms', { phone: '+8613800138009' });
+    const { OutId } = aliyun.accepted.items.at(-1);
+    const text = fc.constantFrom('', '\0', '-1', '9'.repeat(30), 'x'.repeat(5000), '__proto__', 'constructor');
+    const orOdd = (...usual) => fc.oneof(fc.constantFrom(...usual), text);
+    const form = fc.record(
+      {
+        MessageStatus: orOdd('delivered', 'undelivered', 'failed'),
+        MessageSid: orOdd(delivery.providerMessageId),
+        ErrorCode: orOdd('30003', '21610'),
+        From: orOdd('+14155550199'),
+        To: orOdd('+14155550199'),
+        Body: orOdd('STOP', 'START'),
+      },
+      { requiredKeys: [] },
+    );
+    const entry = fc.record({
+      out_id: orOdd(OutId, `${OutId}${'9'.repeat(30)}`),
+      biz_id: orOdd(null, 7),
+      success: fc.constantFrom(true, false, null, 'true'),
+      err_msg: orOdd('空号', '\ud800'),
+    });
+    const property = fc.asyncProperty(form, entry, async (fields, entry) => {
+      const answers = [
+        await report(delivery, 'sent', fields),
+        await twilio.callBack(`${stack.processes[0].url}/callbacks/twilio`, fields),
+        await api.request('POST', aliyun.receiptPath, [entry], { key: null }),
+      ];
+      for (const { status } of answers) expect([200, 204, 400]).toContain(status);
+    });
+    await fc.assert(property, { seed: 2027, numRuns: 40 });
   });
 
   it('takes mail bounces and complaints with a key, in any order', async () => {

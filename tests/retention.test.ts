@@ -1,5 +1,7 @@
 import { readConfig } from '#libs/runtime/config-file';
 import { SEALED_COLUMNS } from '#libs/service/sealed-values';
+import { CouponShop, LONG_AGO, numbered } from '#libs/testing/coupon-shop';
+import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
 import { retentionRules, TABLES_WITHOUT_RULE } from '#services/console/retention/rules';
@@ -121,6 +123,25 @@ describeWithServers('retention', () => {
     await wholePass();
     expect([await exists(letter.eventId), await versions()]).toEqual([false, [2]]);
     expect(await count('dead_letters')).toBe(1);
+  });
+
+  it('never gives up a dead letter of expired items, which a replay still reports', async () => {
+    const receiver = await keep(new WebhookReceiver().start());
+    receiver.respond = () => ({ status: 410 });
+    const shop = await new CouponShop(api, receiver, 'coupon').open();
+    await shop.put(numbered('c', 3, { expiresAt: LONG_AGO }));
+    const letters = () => api.list('/v1/dead-letters?channel=webhook');
+    await eventually(async () => (await letters()).length === 1);
+    const [letter] = await letters();
+    await stack.sql(`update dead_letters set died_at = now() - interval '91 days' where delivery_id = ${rowOf(letter.id)}`);
+    await age(91, [letter.eventId]);
+    await wholePass();
+    expect([await letters(), await shop.unreported()]).toMatchObject([[{ id: letter.id }], 3]);
+
+    receiver.respond = () => undefined;
+    await shop.open();
+    await api.post('/v1/dead-letters/replay', { ids: [letter.id] });
+    expect(await shop.swept(3)).toEqual(['c0', 'c1', 'c2']);
   });
 
   it('ages out its own tables, each by its own setting', async () => {

@@ -214,4 +214,14 @@ describeWithServers('tasks', () => {
     expect(body.errors).toMatchObject([{ path }]);
     expect((await api.request('GET', '/v1/tasks/bad')).status).toBe(404);
   });
+
+  it('takes a workflow in place of the built-in one, and keeps it when a scheduler starts', async () => {
+    const steps = [{ channel: 'inbox', title: 'Do not forget {{ subject.title }}' }];
+    await api.put('/v1/workflows/task.reminder', { on: 'task.reminder', category: 'tasks', steps });
+    await stack.start(['scheduler']);
+    await put('milk', dueNow());
+    const [{ eventId }] = await firings('milk');
+    expect(await stack.settled(eventId)).toMatchObject([{ channel: 'inbox', state: 'sent' }]);
+    expect((await api.list('/v1/users/ann/inbox')).map(({ title }) => title)).toContain('Do not forget milk');
+  });
 });

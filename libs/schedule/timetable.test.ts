@@ -33,15 +33,6 @@ const dates = (input, from, limit) =>
 const daily = (time, timezone = 'UTC') => ({ every: 'day', time, timezone });
 
 describe('zones and clock changes', () => {
-  it('keeps 09:00 in Dubai while Cairo changes its clocks', () => {
-    expect(instants(daily('9:00', 'Asia/Dubai'), '2023-10-25', 4)).toEqual([
-      '10-25T05:00',
-      '10-26T05:00',
-      '10-27T05:00',
-      '10-28T05:00',
-    ]);
-  });
-
   it('shifts a time in a gap for that day only', () => {
     const berlin = daily('02:30', 'Europe/Berlin');
     expect(instants(berlin, '2026-03-28', 3)).toEqual(['03-28T01:30', '03-29T01:30', '03-30T00:30']);

@@ -32,6 +32,11 @@ describe('quietHold', () => {
     expect(hold && iso(hold.dueAt)).toBe(until);
   });
 
+  it.each(['push', 'sms', 'wecom'])('holds %s as it does mail', (channel) => {
+    const hold = quietHold(candidate('2026-01-10T23:00Z', { channel }), at('2026-01-10T23:00Z'));
+    expect(iso(hold.dueAt)).toBe('2026-01-11T07:00Z');
+  });
+
   it.each([{ channel: 'inbox' }, { channel: 'webhook' }, { critical: true }])('lets %j pass', (fields) => {
     expect(quietHold(candidate('2026-01-10T23:00Z', fields), at('2026-01-10T23:00Z'))).toBeUndefined();
   });

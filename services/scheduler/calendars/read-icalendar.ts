@@ -34,7 +34,9 @@ function eventsIn(text: string): Event[] {
     const calendars = typeof parsed[0] === 'string' ? [parsed] : (parsed as unknown[][]);
     return calendars.flatMap((calendar) => new ICAL.Component(calendar).getAllSubcomponents('vevent'));
   } catch (error) {
-    throw invalidField('body', `is not whole, valid iCalendar: ${errorMessage(error).slice(0, 200)}`);
+    // The library trips over some damage, and then its message is about its own code.
+    const cause = error instanceof TypeError ? 'a line or a rule in it is malformed' : errorMessage(error);
+    throw invalidField('body', `is not whole, valid iCalendar: ${cause.slice(0, 200)}`);
   }
 }
 
