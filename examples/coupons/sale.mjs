@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startReceiver } from './receiver.mjs';
 
-const url = process.env.BELFRY_URL ?? 'http://127.0.0.1:4000';
+const url = process.env.BELFRY_URL ?? `http://127.0.0.1:${process.env.PORT ?? 4000}`;
 const credentials = `${process.env.BELFRY_DATA_DIR ?? '.belfry'}/credentials.json`;
 const key =
   process.env.BELFRY_API_KEY ??
