@@ -6,7 +6,7 @@ import typescript from 'typescript-eslint';
 /** A lib may import only from the layers above its own. */
 const LIB_LAYERS = [
   ['contracts'],
-  ['schedule', 'templates', 'tabular', 'client'],
+  ['schedule', 'templates', 'tabular', 'openapi', 'client'],
   ['runtime', 'channels'],
   ['db'],
   ['queue', 'http', 'calendars'],

@@ -6,6 +6,7 @@ export default {
   testTimeout: slow ? 240_000 : 90_000,
   // Tests mostly wait on servers, so one worker a core beats jest's default of one less.
   maxWorkers: '100%',
+  setupFilesAfterEnv: ['<rootDir>/libs/testing/jest-setup.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^#(libs|services)/(.*)$': '<rootDir>/$1/$2.ts',

@@ -19,7 +19,7 @@ export const mailReceipt = z
   .refine(
     ({ messageId, deliveryId, address }) => messageId ?? deliveryId ?? address,
     'give messageId, deliveryId or address',
-  );
+  ).meta({ id: 'EmailReceiptInput' });
 export type MailReceipt = z.output<typeof mailReceipt>;
 
 const mail = {
@@ -56,13 +56,16 @@ export const smsReceiptRoutes = {
     path: '/callbacks/twilio',
     summary: "Twilio's status callbacks and incoming messages, signed with X-Twilio-Signature",
     reads: ['application/x-www-form-urlencoded'],
+    headers: { 'X-Twilio-Signature': "Made with the account's auth token." },
     writes: 'text/xml',
   }),
   postAliyunReceipt: defineRoute({
     ...sms,
     path: '/callbacks/aliyun',
     summary: "Aliyun's status reports, with the provider's receiptToken as ?token=",
+    query: z.object({ token: z.string().optional() }),
     reads: ['application/json'],
+    response: z.object({ code: z.literal(0), msg: z.string() }),
     writes: 'application/json',
   }),
 };

@@ -6,7 +6,7 @@ export const messageIds = prefixedId('msg');
 export const MAX_MESSAGE_LENGTH = 4000;
 export const CHAT_EVENT_TYPE = 'chat.message';
 
-const messageView = z
+export const messageView = z
   .object({
     id: z.string(),
     senderId: z.string(),

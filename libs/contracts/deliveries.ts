@@ -42,7 +42,7 @@ export const attempt = z.object({
     .int()
     .optional()
     .describe('Further failures of this kind, folded into the entry during a long outage.'),
-});
+}).meta({ id: 'Attempt' });
 export type Attempt = z.infer<typeof attempt>;
 
 export const deliveryView = z
@@ -99,7 +99,7 @@ const deadLetterChoice = z
   .refine(({ ids, filter }) => !ids !== !filter, 'give either ids or filter; an empty filter means all');
 export type DeadLetterChoice = z.output<typeof deadLetterChoice>;
 
-const sandboxMessage = z.object({
+export const sandboxMessage = z.object({
   deliveryId: z.string(),
   eventId: z.string(),
   userId: z.string().nullable(),
@@ -107,7 +107,7 @@ const sandboxMessage = z.object({
   to: z.string(),
   content: jsonObject,
   createdAt: utcInstant,
-});
+}).meta({ id: 'SandboxMessage' });
 
 const operate = { service: 'console', access: ['operate'] } as const;
 

@@ -11,6 +11,7 @@ import {
   shortText,
   utcInstant,
 } from './primitives.js';
+import { resultsOf } from './problem.js';
 import { defineRoute } from './route.js';
 import { profileFields } from './users.js';
 
@@ -29,7 +30,7 @@ const inlineRecipient = z
 
 export const recipient = z.union([externalId, inlineRecipient], {
   error: 'must be a user id of 1 to 255 characters, or an object with an id or an address',
-});
+}).meta({ id: 'Recipient' });
 export type Recipient = z.output<typeof recipient>;
 
 // The length is checked first, so that a huge list is refused without reading its entries.
@@ -39,14 +40,14 @@ export const recipients = z.preprocess((list, context) => {
   return list;
 }, z.array(recipient).max(MAX_RECIPIENTS));
 
-export const actor = z.looseObject({ id: externalId.optional(), name: z.string().nullish() });
+export const actor = z.looseObject({ id: externalId.optional(), name: z.string().nullish() }).meta({ id: 'Actor' });
 
 export const subject = z.looseObject({
   type: shortText.optional(),
   id: externalId.optional(),
   title: z.string().nullish(),
   url: z.string().max(2048).nullish(),
-});
+}).meta({ id: 'Subject' });
 
 export const eventInput = z
   .strictObject({
@@ -77,7 +78,7 @@ export const eventInput = z
       refuse('expiresAt', 'must be after sendAt');
     if (value.audience && value.recipients?.length)
       refuse('audience', 'goes in place of recipients; give one of the two');
-  });
+  }).meta({ id: 'EventInput' });
 export type EventInput = z.output<typeof eventInput>;
 
 /** The part of an event that templates and conditions read. */
@@ -158,7 +159,7 @@ export const eventReport = eventView.extend({
   ),
   progress: z.object({ total: z.int(), finished: z.int() }),
   counts: z.record(z.string(), z.int()).describe('Deliveries by state. A state with none is left out.'),
-});
+}).meta({ id: 'EventReport' });
 export type EventReport = z.infer<typeof eventReport>;
 
 export const eventFilter = z.strictObject({
@@ -207,7 +208,9 @@ export const eventRoutes = {
     summary: 'Publish an event, as JSON or as CloudEvents (structured, binary or batch)',
     body: eventInput,
     reads: ['application/json', 'application/cloudevents+json', 'application/cloudevents-batch+json'],
-    response: z.union([eventReceipt, z.object({ results: z.array(z.unknown()) })]),
+    headers: { 'Idempotency-Key': 'In place of `idempotencyKey`.' },
+    response: eventReceipt,
+    otherResponses: { 200: resultsOf(eventReceipt).describe('To a batch of CloudEvents.') },
     status: 202,
   }),
   publishEvents: defineRoute({

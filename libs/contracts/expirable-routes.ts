@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { expiresAt, itemInput, itemStatus, itemView, kindInput, kindView, sweepView } from './expirables.js';
 import { importReport, UPLOAD_TYPES, uploadQuery } from './imports.js';
 import { externalId, instant, pageOf, pageQuery, shortText, timeZone, utcInstant } from './primitives.js';
-import { problemBody } from './problem.js';
+import { resultsOf } from './problem.js';
 import { defineRoute } from './route.js';
 import { defineUserRoute } from './user-routes.js';
 
@@ -63,7 +63,7 @@ export const expirableRoutes = {
     body: z.strictObject({ items: z.array(itemInput) }),
     reads: ['application/json', ...UPLOAD_TYPES],
     response: z.union([
-      z.object({ results: z.array(z.union([itemView, z.object({ error: problemBody })])) }),
+      resultsOf(itemView),
       importReport.extend({
         settled: z.int().describe('Imported ids that were no longer active, and so were left as they were.'),
       }),

@@ -7,7 +7,7 @@ const servicesFor = (target, rules = gatewayRules()) => [
 ];
 
 describe("the gateway's rules", () => {
-  it('are those in infra/gateway/routes.conf, which `npm run gateway` rewrites', () => {
+  it('are those in infra/gateway/routes.conf, which `npm run generate` rewrites', () => {
     expect(readFileSync('infra/gateway/routes.conf', 'utf8')).toBe(nginxRoutes());
   });
 

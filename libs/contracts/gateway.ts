@@ -60,5 +60,5 @@ export function gatewayRules(routes: Place[] = Object.values(ROUTES)): GatewayRu
 
 export function nginxRoutes(): string {
   const rules = gatewayRules().map(({ pattern, service }) => `  '~${pattern}' ${service};\n`);
-  return `# Written by \`npm run gateway\` from the route declarations.\nmap $request_uri $belfry_service {\n  default '';\n${rules.join('')}}\n`;
+  return `# Written by \`npm run generate\` from the route declarations.\nmap $request_uri $belfry_service {\n  default '';\n${rules.join('')}}\n`;
 }

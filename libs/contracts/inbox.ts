@@ -36,7 +36,7 @@ export const position = z
 
 const kind = z.enum(['notice', 'activity']);
 
-const itemView = z
+export const itemView = z
   .object({
     id: z.string(),
     kind,
@@ -87,7 +87,7 @@ const inboxPage = pageOf(itemView).extend({
   unread,
   removed: z.array(z.string()).optional().describe('With `since`: the ids that have left this list.'),
   chats: z.array(chatChange).optional().describe('With `since`: what changed in conversations.'),
-});
+}).meta({ id: 'InboxPage' });
 export type InboxPage = z.infer<typeof inboxPage>;
 
 const selection = z
@@ -97,7 +97,7 @@ const selection = z
     ...narrowing,
     upTo: position.optional().describe('Leaves alone whatever arrived, or grew, after this seq.'),
   })
-  .refine(({ ids, all }) => (ids === undefined) !== (all === undefined), 'give either ids or all');
+  .refine(({ ids, all }) => (ids === undefined) !== (all === undefined), 'give either ids or all').meta({ id: 'InboxSelection' });
 export type Selection = z.output<typeof selection>;
 
 const marking = {
@@ -152,6 +152,7 @@ export const inboxRoutes = {
       ticket: shortText.optional().describe("In place of a user's token, for a browser's EventSource."),
       since: position.optional().describe('Where to start. The header Last-Event-ID takes precedence.'),
     }),
+    headers: { 'Last-Event-ID': 'The id of the last event seen, to resume after it.' },
     writes: 'text/event-stream',
   }),
 };

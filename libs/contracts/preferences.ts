@@ -30,7 +30,7 @@ export const preferencesPatch = z.strictObject({
     )
     .nullish(),
   quietHours: quietHours.partial().nullish().describe("In the user's time zone. May run past midnight."),
-});
+}).meta({ id: 'PreferencesInput' });
 export type PreferencesPatch = z.output<typeof preferencesPatch>;
 
 export const preferencesView = storedPreferences

@@ -38,6 +38,9 @@ export const instant = z.iso
 /** An instant in an answer: always UTC. */
 export const utcInstant = z.string().meta({ format: 'date-time' });
 
+/** JSON Schema has no way to bound a duration, so the reference looks its bounds up here. */
+export const durationBounds = z.registry<{ shortest: string; longest: string }>();
+
 /** Kept as written, so that an answer repeats it; `durationMs` gives its length. */
 export function durationBetween(min: string, max: string) {
   return z
@@ -46,7 +49,8 @@ export function durationBetween(min: string, max: string) {
     .refine(
       (text) => durationMs(text) >= durationMs(min) && durationMs(text) <= durationMs(max),
       `must be from ${min} to ${max}`,
-    );
+    )
+    .register(durationBounds, { shortest: min, longest: max });
 }
 
 export const duration = durationBetween('0s', '3660d');
@@ -76,15 +80,15 @@ export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or 
 export const jsonObject = z.record(z.string(), z.unknown());
 export type JsonObject = z.infer<typeof jsonObject>;
 
-export const queryFlag = z.stringbool();
+export const queryFlag = z.stringbool().meta({ type: 'boolean' });
 
 export const pageQuery = {
   limit: z.coerce.number().int().min(1).max(500).default(50),
-  cursor: z.string().max(2048).optional(),
+  cursor: z.string().max(2048).optional().describe('The `nextCursor` of the page before.'),
 };
 
 export const pageOf = <Item extends z.ZodType>(item: Item) =>
-  z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+  z.object({ items: z.array(item), nextCursor: z.string().nullable().describe('Null on the last page.') });
 
 export const idParams = z.object({ id: shortText });
 export const keyParams = z.object({ key: shortText });

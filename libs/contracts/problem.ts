@@ -13,6 +13,10 @@ export const problemBody = z
   .meta({ id: 'Problem' });
 export type ProblemBody = z.infer<typeof problemBody>;
 
+/** The answer to a batch: for each entry in order, its own answer or its problem. */
+export const resultsOf = <Result extends z.ZodType>(result: Result) =>
+  z.object({ results: z.array(z.union([result, z.object({ error: problemBody })])) });
+
 export interface FieldError {
   path: string;
   message: string;

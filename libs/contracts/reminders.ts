@@ -69,7 +69,7 @@ export const reminderView = z
   .meta({ id: 'Reminder' });
 export type ReminderView = z.infer<typeof reminderView>;
 
-const savedReminder = reminderView.extend({ warnings: z.array(z.string()) });
+const savedReminder = reminderView.extend({ warnings: z.array(z.string()) }).meta({ id: 'SavedReminder' });
 export type SavedReminder = z.infer<typeof savedReminder>;
 
 export const FIRING_OUTCOMES = ['fired', 'missed', 'postponed', 'skipped'] as const;

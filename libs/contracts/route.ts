@@ -33,6 +33,8 @@ export interface Route {
   summary: string;
   params?: z.ZodObject;
   query?: z.ZodObject;
+  /** Headers that the handler reads for itself, each with what it does. */
+  headers?: Record<string, string>;
   body?: z.ZodType;
   /** In place of `body`: `{<field>: [entry, ...]}`, each entry accepted or refused by itself. */
   batch?: { field: string; entry: z.ZodType };
@@ -40,7 +42,9 @@ export interface Route {
   reads?: readonly string[];
   /** For a batch, the answer to one entry. Without it or `writes`, the route answers 204. */
   response?: z.ZodType;
-  /** The media type that the handler writes to the response itself. */
+  /** Answers that the handler may give under another status, by status. */
+  otherResponses?: Record<number, z.ZodType>;
+  /** The media type that the handler writes to the response itself; `response` then only documents it. */
   writes?: string;
   status?: 200 | 201 | 202;
 }

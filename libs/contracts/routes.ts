@@ -32,6 +32,7 @@ import { taskRoutes, userTaskRoutes } from './tasks.js';
 import { tokenRoutes } from './tokens.js';
 import { topicRoutes } from './topics.js';
 import { unsubscribeRoutes } from './unsubscribe.js';
+import { userExportRoutes } from './user-export.js';
 import { expandUserRoutes } from './user-routes.js';
 import { userRoutes } from './users.js';
 import { workflowRoutes } from './workflows.js';
@@ -45,7 +46,7 @@ export const ROUTE_GROUPS: RouteGroups = {
   Layouts: layoutRoutes,
   Categories: categoryRoutes,
   Endpoints: endpointRoutes,
-  Users: userRoutes,
+  Users: { ...userRoutes, ...userExportRoutes },
   Tokens: { ...tokenRoutes, ...ticketRoutes },
   Devices: expandUserRoutes(deviceRoutes),
   Preferences: expandUserRoutes({ ...preferenceRoutes, ...categorySettingRoutes }),

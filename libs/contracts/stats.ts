@@ -70,7 +70,7 @@ const databaseRates = z.object({
   writesPerSecond: z.number().describe('Rows inserted, updated or deleted.'),
   commitsPerSecond: z.number(),
   walBytesPerSecond: z.number(),
-});
+}).meta({ id: 'DatabaseRates' });
 export type DatabaseRates = z.infer<typeof databaseRates>;
 
 const lookUp = { service: 'console', access: ['operate'], method: 'GET' } as const;

@@ -34,7 +34,7 @@ const scopeFits = [
   { path: ['category'], error: 'goes with the scope "category", and with no other' },
 ] satisfies [unknown, z.core.$ZodCustomParams];
 
-const suppressionView = z
+export const suppressionView = z
   .object({
     channel: z.string(),
     address: z.string(),

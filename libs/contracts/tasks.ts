@@ -31,7 +31,7 @@ const taskReminder = z
     before: durationBetween('0s', '366d').optional().describe('How long before `dueAt`.'),
     catchUp: catchUp.optional(),
   })
-  .refine(({ schedule, before }) => !schedule !== !before, 'give either schedule or before');
+  .refine(({ schedule, before }) => !schedule !== !before, 'give either schedule or before').meta({ id: 'TaskReminder' });
 export type TaskReminderInput = z.output<typeof taskReminder>;
 export type TaskReminder = TaskReminderInput & { id: string };
 
@@ -89,7 +89,7 @@ export const taskView = z
   .meta({ id: 'Task' });
 export type TaskView = z.infer<typeof taskView>;
 
-const savedTask = taskView.extend({ warnings: z.array(z.string()) });
+const savedTask = taskView.extend({ warnings: z.array(z.string()) }).meta({ id: 'SavedTask' });
 export type SavedTask = z.infer<typeof savedTask>;
 
 const ownFilter = z.strictObject({

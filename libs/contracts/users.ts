@@ -127,14 +127,6 @@ export const userRoutes = {
     summary: 'Erase a person everywhere, pending work included',
     params: idParams,
   }),
-  exportUser: defineRoute({
-    ...directory,
-    method: 'GET',
-    path: '/v1/users/{id}/export',
-    summary: 'Export all that is held on a person',
-    params: idParams,
-    writes: 'application/json',
-  }),
   getUser: defineRoute({
     ...lookUp,
     path: '/v1/users/{id}',

@@ -70,7 +70,7 @@ export const workflowDefinition = z
       const message = `"${id}" names an earlier step too; give each step its own id`;
       context.addIssue({ code: 'custom', path: ['steps', index, 'id'], message });
     });
-  });
+  }).meta({ id: 'WorkflowInput' });
 export type WorkflowDefinition = z.output<typeof workflowDefinition>;
 
 export const workflowView = z
@@ -93,14 +93,14 @@ export const workflowPreview = z.object({
       error: z.string().nullable(),
     }),
   ),
-});
+}).meta({ id: 'WorkflowPreview' });
 export type WorkflowPreview = z.infer<typeof workflowPreview>;
 
 export const previewSample = z.strictObject({
   ...eventInput.shape,
   type: eventType.optional(),
   locale: locale.optional(),
-});
+}).meta({ id: 'SampleEvent' });
 
 const workflow = {
   service: 'ingest',

@@ -9,8 +9,9 @@ import { batchEntries, parseJson, readBytes, validateEach } from './body.js';
 
 type Parsed<Declared, Part extends string> =
   Declared extends Record<Part, infer Schema extends z.ZodType> ? z.output<Schema> : undefined;
-type Answer<Declared> = Declared extends { response: infer Schema extends z.ZodType }
-  ? z.output<Schema>
+type OtherAnswer<Declared> = Declared extends { otherResponses: infer Others } ? z.output<Others[keyof Others]> : never;
+type Answer<Declared> = Declared extends { response: infer Schema extends z.ZodType; writes?: undefined }
+  ? z.output<Schema> | OtherAnswer<Declared>
   : void;
 
 export interface Call<Declared = Route> {
@@ -60,8 +61,12 @@ export async function answerEach<Entry, Result>(
   const valid = entries.filter((entry): entry is Entry => !(entry instanceof Problem));
   const answers = valid.length > 0 ? await run(valid) : [];
   let next = 0;
-  const results = entries.map((entry) => (entry instanceof Problem ? entry : answers[next++]));
-  return { results: results.map((result) => (result instanceof Problem ? { error: result } : result)) };
+  const results = entries.map((entry) => {
+    const result = entry instanceof Problem ? entry : answers[next++];
+    if (result === undefined) throw new Error('An entry of the batch has no answer.');
+    return result instanceof Problem ? { error: result.toJSON() } : result;
+  });
+  return { results };
 }
 
 export function handleBatch<Declared extends Route & Required<Pick<Route, 'batch'>>>(

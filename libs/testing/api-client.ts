@@ -1,5 +1,7 @@
 import { request } from 'undici';
 import type { JsonObject } from '#libs/contracts/primitives';
+import { answerFaults } from './contract-faults.js';
+import { contractWatch } from './contract-watch.js';
 
 export interface Reply<Body = JsonObject> {
   status: number;
@@ -42,6 +44,9 @@ export class ApiClient {
       body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
     });
     const text = await response.body.text();
+    contractWatch.inspect(() =>
+      answerFaults(method, path, { status: response.statusCode, type: response.headers['content-type'], text }),
+    );
     const isJson = /[/+]json/.test(String(response.headers['content-type']));
     return {
       status: response.statusCode,

@@ -9,4 +9,4 @@ export const inboxStep = channelStep('inbox', {
   url: template.optional().describe("By default, the subject's url."),
   data: z.record(shortText, template).optional().describe("What the app gets. By default, the event's data."),
   aggregate: z.boolean().optional().describe('Events of one type and subject join the unread item.'),
-});
+}).meta({ id: 'InboxStep' });

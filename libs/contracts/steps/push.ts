@@ -69,4 +69,4 @@ export const pushStep = channelStep('push', {
 }).refine(({ title, body, data }) => title ?? body ?? data, {
   path: ['body'],
   error: 'a push needs a title, a body or data',
-});
+}).meta({ id: 'PushStep' });

@@ -13,4 +13,4 @@ export const smsStep = channelStep('sms', {
     })
     .optional()
     .describe('Aliyun sends only approved templates, so a step without this never goes through it.'),
-});
+}).meta({ id: 'SmsStep' });

@@ -21,14 +21,18 @@ export class TwilioFake extends HttpFake<Record<string, string>> {
     };
   }
 
-  /** Posts a status callback or an incoming message, signed as Twilio signs it. */
-  callBack(url: string, fields: Record<string, string>, authToken = AUTH_TOKEN): Promise<Response> {
+  /** A status callback or an incoming message, signed as Twilio signs it. */
+  signed(url: string, fields: Record<string, string>, authToken = AUTH_TOKEN) {
     const form = new URLSearchParams({ AccountSid: ACCOUNT_SID, ...fields });
     form.sort();
     const signature = createHmac('sha1', authToken)
       .update(url + [...form].flat().join(''))
       .digest('base64');
-    return fetch(url, { method: 'POST', headers: { 'x-twilio-signature': signature }, body: form });
+    return { headers: { 'x-twilio-signature': signature }, body: form };
+  }
+
+  callBack(url: string, fields: Record<string, string>, authToken?: string): Promise<Response> {
+    return fetch(url, { method: 'POST', ...this.signed(url, fields, authToken) });
   }
 
   protected read({ url, headers, body }: Received) {

@@ -1,5 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import type { JsonObject } from '#libs/contracts/primitives';
+import { webhookFaults } from '../contract-faults.js';
+import { contractWatch } from '../contract-watch.js';
 import { type FakeReply, HttpFake, type Received } from './http-fake.js';
 
 export interface ReceivedWebhook {
@@ -26,6 +28,7 @@ export class WebhookReceiver extends HttpFake<ReceivedWebhook> {
         body,
         headers as Record<string, string>,
       ) as ReceivedWebhook;
+      contractWatch.inspect(() => webhookFaults(payload));
       return { message: { ...payload, id: String(headers['webhook-id']), path: url, at } };
     } catch {
       return { refusal: { status: 401, body: 'bad signature' } };

@@ -1,55 +1,78 @@
-/** The part of JSON Schema that the reference shows. */
-export interface Schema {
-  $ref?: string;
-  type?: string | string[];
-  format?: string;
-  description?: string;
-  default?: unknown;
-  const?: unknown;
-  enum?: unknown[];
-  anyOf?: Schema[];
-  oneOf?: Schema[];
-  items?: Schema;
-  properties?: Record<string, Schema>;
-  required?: string[];
+import { nameIn, type Schema } from '#libs/openapi/model';
+
+/** A word of a type, with the schema that it links to. */
+interface TypePart {
+  text: string;
+  link?: string;
 }
 
 export interface Field {
+  /** Such as `steps[].retry.`, shown fainter than the name. */
+  parent: string;
   name: string;
-  type: string;
+  type: TypePart[];
+  isRequired: boolean;
   notes: string;
 }
 
 const choicesOf = (schema: Schema) => schema.anyOf ?? schema.oneOf ?? [];
+const valuesOf = ({ additionalProperties: values }: Schema) =>
+  typeof values === 'object' && Object.keys(values).length > 0 ? values : undefined;
 
-export function typeOf(schema: Schema): string {
-  if (schema.$ref) return schema.$ref.replace(/.*\//, '');
-  if (schema.enum) return schema.enum.map(String).join(' | ');
-  if (schema.const !== undefined) return JSON.stringify(schema.const);
-  if (choicesOf(schema).length > 0) return [...new Set(choicesOf(schema).map(typeOf))].join(' | ');
-  if (schema.type === 'array') return `list of ${typeOf(schema.items ?? {})}`;
-  return schema.format ?? [schema.type ?? 'any'].flat().join(' | ');
+const either = (types: TypePart[][]) =>
+  [...new Map(types.map((type) => [JSON.stringify(type), type])).values()].flatMap((type, index) =>
+    index === 0 ? type : [{ text: ' | ' }, ...type],
+  );
+
+export function typeOf(schema: Schema): TypePart[] {
+  const values = valuesOf(schema);
+  if (schema.$ref) return [{ text: nameIn(schema.$ref), link: nameIn(schema.$ref) }];
+  if (schema.const !== undefined || schema.enum)
+    return either((schema.enum ?? [schema.const]).map((value) => [{ text: JSON.stringify(value) }]));
+  if (choicesOf(schema).length > 0) return either(choicesOf(schema).map(typeOf));
+  if (schema.type === 'array') {
+    const item = typeOf(schema.items ?? {});
+    return item.length > 1 ? [{ text: 'list of (' }, ...item, { text: ')' }] : [{ text: 'list of ' }, ...item];
+  }
+  if (values) return [{ text: 'map to (' }, ...typeOf(values), { text: ')' }];
+  return [{ text: schema['x-longest'] ? 'duration' : (schema.format ?? [schema.type ?? 'any'].flat().join(' | ')) }];
 }
 
-export function fieldOf(name: string, schema: Schema, isRequired: boolean): Field {
-  const fallback = schema.default !== undefined && `Default: ${JSON.stringify(schema.default)}.`;
-  const notes = [isRequired && 'Required.', schema.description, fallback].filter(Boolean).join(' ');
-  return { name, type: typeOf(schema), notes };
+function range(least: number | string | undefined, most: number | string | undefined, unit = ''): string[] {
+  if (most === undefined) return [];
+  const shown = (bound: number | string) => bound.toLocaleString('en');
+  return [`${least === undefined ? 'Up' : shown(least)} to ${shown(most)}${unit}.`];
 }
 
-/** Fields at every depth, as `steps[].retry.attempts`. A named schema is only named, as it has its own section. */
-export function fieldsOf(schema: Schema, isInput: boolean, prefix = ''): Field[] {
-  const own = Object.entries(schema.properties ?? {}).flatMap(([key, field]) => {
-    const name = prefix ? `${prefix}.${key}` : key;
-    return [
-      fieldOf(name, field, isInput && Boolean(schema.required?.includes(key))),
-      ...fieldsOf(field, isInput, name),
-    ];
-  });
-  const nested = [
-    ...(schema.items ? fieldsOf(schema.items, isInput, `${prefix}[]`) : []),
-    ...choicesOf(schema).flatMap((choice) => fieldsOf(choice, isInput, prefix)),
+const limitsOf = (schema: Schema): string[] => [
+  ...range(schema.minLength, schema.maxLength, ' characters'),
+  ...range(schema.minItems, schema.maxItems, ' entries'),
+  ...range(schema.minimum, schema.maximum),
+  ...range(schema['x-shortest'], schema['x-longest']),
+  ...choicesOf(schema).flatMap(limitsOf),
+];
+
+const descriptionOf = (schema: Schema) => schema.description ?? choicesOf(schema)[0]?.description;
+
+export function fieldOf(name: string, schema: Schema, isRequired: boolean, parent = ''): Field {
+  const fallback = schema.default !== undefined && `Default: \`${JSON.stringify(schema.default)}\`.`;
+  const notes = [descriptionOf(schema), ...limitsOf(schema), fallback].filter(Boolean).join(' ');
+  return { parent, name, type: typeOf(schema), isRequired, notes };
+}
+
+/** Fields at every depth, as `steps[].retry.attempts`. A named schema is only named, as it has its own entry. */
+export function fieldsOf(schema: Schema, path = ''): Field[] {
+  const parent = path && `${path}.`;
+  const values = valuesOf(schema);
+  const fields = [
+    ...Object.entries(schema.properties ?? {}).flatMap(([name, field]) => [
+      fieldOf(name, field, Boolean(schema.required?.includes(name)), parent),
+      ...fieldsOf(field, parent + name),
+    ]),
+    ...(schema.items ? fieldsOf(schema.items, `${path}[]`) : []),
+    ...(values ? fieldsOf(values, `${parent}*`) : []),
+    ...choicesOf(schema).flatMap((choice) => fieldsOf(choice, path)),
   ];
   // The choices of a union share many of their fields.
-  return [...new Map([...own, ...nested].map((field) => [`${field.name} ${field.type}`, field])).values()];
+  return [...new Map(fields.map((field) => [JSON.stringify(field), field])).values()];
 }

@@ -1,73 +1,41 @@
 import { readFile } from 'node:fs/promises';
 import { Router } from 'express';
-import { openApiDocument } from '#libs/contracts/openapi';
-import type { JsonObject } from '#libs/contracts/primitives';
-import { groupBy } from '#libs/runtime/collections';
+import { PROBLEM_CODES } from '#libs/contracts/problem-codes';
+import { openApiDocument } from '#libs/openapi/document';
+import type { OpenApiDocument } from '#libs/openapi/model';
+import { CONVENTIONS } from '#libs/openapi/prose';
 import { VERSION } from '#libs/service/version';
 import { pageHeaders } from '../site-files.js';
-import { fieldOf, fieldsOf, type Schema, typeOf } from './fields.js';
+import { schemaEntries, sectionsOf } from './entries.js';
+import { sampleOf } from './samples.js';
 
-type Content = Record<string, { schema?: Schema }>;
+const ownFile = (name: string) => readFile(new URL(name, import.meta.url), 'utf8');
 
-interface Operation {
-  tags: string[];
-  parameters: { name: string; required: boolean; schema: Schema }[];
-  requestBody?: { content: Content };
-  responses: Record<string, { content?: Content }>;
-}
-
-function partOf(title: string, content: Content = {}, isInput = false) {
-  const schema = content['application/json']?.schema;
-  const forms = [...Object.keys(content), ...(schema?.$ref ? [typeOf(schema)] : [])];
-  return { title, forms: forms.join(', '), fields: fieldsOf(schema ?? {}, isInput) };
-}
-
-function partsOf({ parameters, requestBody, responses }: Operation) {
-  const fields = parameters.map(({ name, schema, required }) => fieldOf(name, schema, required));
-  return [
-    ...(fields.length > 0 ? [{ title: 'Parameters', forms: '', fields }] : []),
-    ...(requestBody ? [partOf('Body', requestBody.content, true)] : []),
-    ...Object.entries(responses)
-      .filter(([status]) => status !== 'default')
-      .map(([status, { content }]) => partOf(`Answer ${status}`, content)),
-  ];
-}
-
-async function renderReference(document: JsonObject): Promise<string> {
-  const { schemas } = document.components as { schemas: Record<string, Schema> };
-  const entries = Object.entries(document.paths as Record<string, Record<string, Operation>>).flatMap(
-    ([path, methods]) =>
-      Object.entries(methods).map(([method, operation]) => ({
-        ...operation,
-        heading: `${method.toUpperCase()} ${path}`,
-        parts: partsOf(operation),
-      })),
-  );
-  const named = Object.entries(schemas).map(([name, schema]) => ({
-    operationId: name,
-    heading: name,
-    parts: [{ title: 'Fields', forms: typeOf(schema), fields: fieldsOf(schema, false) }],
-  }));
-  const sections = [...groupBy(entries, ({ tags }) => tags.join()), ['Schemas', named] as const].map(
-    ([title, entries]) => ({ title, entries }),
-  );
+async function renderReference(document: OpenApiDocument): Promise<string> {
   const { Liquid } = await import('liquidjs');
-  const template = await readFile(new URL('reference.liquid', import.meta.url), 'utf8');
-  return String(
-    await new Liquid({ outputEscape: 'escape' }).parseAndRender(template, { version: VERSION, sections }),
-  );
+  const liquid = new Liquid({ outputEscape: 'escape', templates: { part: await ownFile('part.liquid') } });
+  // Given text that is already escaped. Code spans are the only Markdown that descriptions use.
+  liquid.registerFilter('code_spans', { raw: true, handler: (html: string) => html.replace(/`([^`]+)`/g, '<code>$1</code>') });
+  const page: unknown = await liquid.parseAndRender(await ownFile('reference.liquid'), {
+    version: VERSION,
+    conventions: CONVENTIONS,
+    sections: sectionsOf(document),
+    schemas: schemaEntries(document),
+    problemCodes: PROBLEM_CODES,
+    problem: sampleOf(document.components.responses.BadRequest?.content),
+  });
+  return String(page);
 }
 
 /** `/openapi.json`, and `/docs` made from it. Each is built on first use. */
 export function referencePages(): Router {
-  let document: JsonObject | undefined;
+  let document: OpenApiDocument | undefined;
   let page: Promise<string> | undefined;
   const described = () => (document ??= openApiDocument(VERSION));
-  return Router()
+  const router = Router()
     .get('/openapi.json', (_request, response) => void response.json(described()))
-    .get(
-      '/docs',
-      pageHeaders,
-      async (_request, response) => void response.send(await (page ??= renderReference(described()))),
-    );
+    .get('/docs', pageHeaders, async (_request, response) => void response.send(await (page ??= renderReference(described()))));
+  for (const name of ['reference.css', 'reference.js'])
+    router.get(`/docs/${name}`, async (_request, response) => void response.type(name).send(await ownFile(`public/${name}`)));
+  return router;
 }

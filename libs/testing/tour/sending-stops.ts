@@ -1,0 +1,87 @@
+import type { Tour } from './tour.js';
+
+const ORDER = { type: 'order', id: '42', title: 'Blue kettle' };
+const SHIPPED = { type: 'order.shipped', recipients: ['ada'], subject: ORDER, data: { carrier: 'DHL' } };
+const title = '{{ subject.title }} is on its way';
+
+async function content(tour: Tour): Promise<void> {
+  const crm = { params: { id: 'crm' } };
+  const events = ['delivery.dead', 'belfry.alert.*'];
+  await tour.call('putEndpoint', { ...crm, body: { ...tour.receiver.endpoint('/hooks/belfry'), events } });
+  await tour.call('getEndpoint', crm);
+  await tour.call('listEndpoints');
+  await tour.call('putEndpoint', { params: { id: 'old-crm' }, body: tour.receiver.endpoint() });
+  await tour.call('deleteEndpoint', { params: { id: 'old-crm' } });
+
+  const layout = { html: '<h1>The Kettle Shop</h1>{{ content }}' };
+  await tour.call('putLayout', { params: { key: 'shop' }, body: layout });
+  await tour.call('getLayout', { params: { key: 'shop' } });
+  await tour.call('listLayouts', { query: { limit: 1 } });
+  await tour.call('putLayout', { params: { key: 'winter' }, body: layout });
+  await tour.call('deleteLayout', { params: { key: 'winter' } });
+
+  const wording = { label: 'Order updates', locales: { 'zh-CN': { label: '订单动态' } } };
+  await tour.call('putCategory', { params: { key: 'orders' }, body: wording });
+  await tour.call('getCategory', { params: { key: 'orders' } });
+  await tour.call('listCategories');
+  await tour.call('putCategory', { params: { key: 'promo' }, body: { label: 'Offers' } });
+  await tour.call('deleteCategory', { params: { key: 'promo' } });
+
+  const upload = { query: { filename: 'invoice-42.txt' }, type: 'text/plain', body: 'Blue kettle: $39.00' };
+  const invoice = await tour.call('uploadAttachment', upload);
+  await tour.call('getAttachment', { params: { id: invoice.id } });
+  await tour.call('listAttachments');
+  await tour.call('deleteAttachment', { params: { id: (await tour.call('uploadAttachment', upload)).id } });
+}
+
+async function workflows(tour: Tour): Promise<void> {
+  const shipped = { params: { key: 'order-shipped' } };
+  const steps = [
+    { channel: 'inbox', title },
+    { channel: 'email', subject: title, text: 'It comes with {{ data.carrier }}. Opt out: {{ unsubscribeUrl }}' },
+    { channel: 'webhook', endpoint: 'crm' },
+  ];
+  await tour.call('putWorkflow', { ...shipped, body: { on: SHIPPED.type, category: 'orders', steps } });
+  await tour.call('getWorkflow', shipped);
+  await tour.call('listWorkflows', { query: { limit: 1 } });
+  await tour.call('listWorkflowVersions', shipped);
+  await tour.call('previewWorkflow', { ...shipped, body: SHIPPED });
+  const draft = { on: SHIPPED.type, category: 'orders', steps: [{ channel: 'push', title, ttl: '1d' }] };
+  await tour.call('previewDraft', { body: { workflow: draft, sample: SHIPPED } });
+  await tour.call('pauseWorkflow', shipped);
+  await tour.call('resumeWorkflow', { ...shipped, body: { version: 'latest' } });
+  await tour.call('putWorkflow', { params: { key: 'old-receipt' }, body: draft });
+  await tour.call('deleteWorkflow', { params: { key: 'old-receipt' } });
+  await tour.callBothForms('listCategorySettings', 'ada', { query: { locale: 'en' } });
+}
+
+async function events(tour: Tour): Promise<void> {
+  const { id } = await tour.call('publishEvent', { body: { ...SHIPPED, source: 'shop', idempotencyKey: 'order-42-shipped' } });
+  const deliveries = await tour.stack.settled(id);
+  await tour.receive('stepWebhook', SHIPPED.type);
+  await tour.call('getEvent', { params: { id } });
+  await tour.call('listEvents', { query: { subjectId: ORDER.id } });
+  await tour.call('listDeliveries', { query: { eventId: id, channel: 'email' } });
+  await tour.call('getDelivery', { params: { id: deliveries.find(({ channel }) => channel === 'email')?.id ?? '' } });
+  await tour.call('search', { query: { q: 'order-42-shipped' } });
+
+  const sandbox = await tour.call('listSandboxMessages', { query: { eventId: id } });
+  const link = { params: { token: /unsubscribe\/([\w.-]+)/.exec(JSON.stringify(sandbox))?.[1] ?? '' } };
+  await tour.call('showUnsubscribePage', link);
+  await tour.call('unsubscribe', { ...link, type: 'application/x-www-form-urlencoded', body: 'List-Unsubscribe=One-Click' });
+
+  const sendAt = `${new Date().getUTCFullYear() + 2}-03-01T09:00:00Z`;
+  await tour.call('publishEvents', { body: { events: [{ ...SHIPPED, sendAt, cancelKey: 'order-42' }, { recipients: ['mei'] }] } });
+  await tour.call('cancelEvents', { body: { cancelKey: 'order-42' } });
+
+  const audience = { where: { plan: ['pro', 'team'] }, activeWithin: '30d' };
+  await tour.call('countAudience', { body: { audience } });
+  const sale = { params: { id: await tour.stack.publish({ type: 'sale.started', audience, sendAt }) } };
+  await tour.call('pauseEvent', sale);
+  await tour.call('resumeEvent', sale);
+  await tour.call('listBroadcasts');
+}
+
+export async function sendingStops(tour: Tour): Promise<void> {
+  for (const stops of [content, workflows, events]) await stops(tour);
+}

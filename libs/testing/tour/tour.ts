@@ -1,0 +1,110 @@
+import { request } from 'undici';
+import type { Route } from '#libs/contracts/route';
+import { ROUTES } from '#libs/contracts/routes';
+import { type Example, type ExampleRequest, targetOf } from '#libs/openapi/examples';
+import { answerFaults, type RawAnswer } from '../contract-faults.js';
+import { AliyunFake } from '../fakes/aliyun-fake.js';
+import { TwilioFake } from '../fakes/twilio-fake.js';
+import { WebhookReceiver } from '../fakes/webhook-receiver.js';
+import { ADMIN_KEY, type Mode, Stack } from '../stack.js';
+import { PATIENCE_MS } from '../waiting.js';
+import { CalendarMirror } from '../fakes/calendar-mirror.js';
+
+export function routeOf(id: string): Route {
+  const route = ROUTES[id];
+  if (!route) throw new Error(`There is no route ${id}.`);
+  return route;
+}
+
+/** Reads an answer to its end, or a stream of events up to its first one. */
+export async function readAnswer({ statusCode, headers, body }: Awaited<ReturnType<typeof request>>): Promise<RawAnswer> {
+  const answer = { status: statusCode, type: headers['content-type'] };
+  if (!answer.type?.includes('text/event-stream')) return { ...answer, text: await body.text() };
+  let text = '';
+  for await (const chunk of body) if (/^data:.*\n\n/m.test((text += String(chunk)))) break;
+  return { ...answer, text };
+}
+
+/** A Belfry with fakes for all that it calls, and a record of the first call of each route. */
+export class Tour {
+  readonly examples: Record<string, Example> = {};
+  /** The user's, for the routes under `/v1/me`. */
+  token = '';
+
+  private constructor(
+    readonly stack: Stack,
+    readonly receiver: WebhookReceiver,
+    readonly mirror: CalendarMirror,
+    readonly twilio: TwilioFake,
+    readonly aliyun: AliyunFake,
+  ) {}
+
+  static async start(mode: Mode): Promise<Tour> {
+    const [receiver, mirror, twilio, aliyun] = await Promise.all([
+      new WebhookReceiver().start(),
+      new CalendarMirror().start(),
+      new TwilioFake().start(),
+      new AliyunFake().start(),
+    ]);
+    const config = {
+      channels: { email: { sandbox: true }, push: { sandbox: true } },
+      alerts: { every: '200ms' },
+    };
+    const stack = await Stack.create({ mode, config, env: { ...twilio.env, ...aliyun.env } });
+    const tour = new Tour(stack, receiver, mirror, twilio, aliyun);
+    await stack.start().catch(async (error: unknown) => {
+      await tour.stop();
+      throw error;
+    });
+    return tour;
+  }
+
+  get url(): string {
+    return this.stack.urlFor('GET', '/');
+  }
+
+  headersFor({ access }: Route, { type = 'application/json', body, headers }: ExampleRequest): Record<string, string> {
+    return {
+      ...(access !== 'public' && { authorization: `Bearer ${access === 'user' ? this.token : ADMIN_KEY}` }),
+      ...(body !== undefined && { 'content-type': type }),
+      ...headers,
+    };
+  }
+
+  /** Throws unless the route succeeds with the answer that it declares. */
+  async call<Body = { id: string }>(id: string, example: ExampleRequest = {}): Promise<Body> {
+    const route = routeOf(id);
+    const { method } = route;
+    const target = targetOf(route.path, example);
+    const answer = await readAnswer(
+      await request(this.url + target, {
+        method,
+        headers: this.headersFor(route, example),
+        body: typeof example.body === 'string' ? example.body : JSON.stringify(example.body),
+        signal: AbortSignal.timeout(PATIENCE_MS),
+      }),
+    );
+    const faults = answer.status < 300 ? answerFaults(method, target, answer) : [`${id} was refused: ${answer.text}`];
+    if (faults.length > 0) throw new Error(faults.join('\n'));
+    const body: unknown = answer.type?.includes('json') ? JSON.parse(answer.text) : answer.text || undefined;
+    this.examples[id] ??= { ...example, answer: body };
+    return body as Body;
+  }
+
+  /** Calls a route about one user as their app does, and then as a backend does. */
+  async callBothForms(id: string, userId: string, example: ExampleRequest = {}): Promise<void> {
+    await this.call(`${id.replace('User', '')}ForMe`, example);
+    await this.call(id, { ...example, params: { id: userId, ...example.params } });
+  }
+
+  /** Waits for a webhook of this type, and records it. */
+  async receive(id: string, wanted: string): Promise<void> {
+    for (const { type, timestamp, data } of await this.receiver.accepted.matching(({ type }) => type === wanted))
+      this.examples[id] ??= { body: { type, timestamp, data } };
+  }
+
+  async stop(): Promise<void> {
+    await this.stack.stop();
+    await Promise.all([this.receiver, this.mirror, this.twilio, this.aliyun].map((fake) => fake.stop()));
+  }
+}

@@ -1,0 +1,41 @@
+// Rewrites every committed file that follows from the contracts.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { nginxRoutes } from '#libs/contracts/gateway';
+import { breakingChanges } from '#libs/openapi/breaking-changes';
+import { openApiDocument } from '#libs/openapi/document';
+import { recordedExamples } from '#libs/openapi/examples';
+import type { OpenApiDocument } from '#libs/openapi/model';
+import { VERSION } from '#libs/service/version';
+import { PROJECT_ROOT } from '#libs/testing/stack';
+import { refreshedExamples } from './examples.js';
+
+const DOCUMENT = 'docs/openapi.json';
+
+const command = new Command('npm run generate --')
+  .option('--allow-breaking', `write ${DOCUMENT} even though that breaks programs written against it`)
+  .option('--record', 'record every example again, and not only those that no longer fit')
+  .option('--root <folder>', 'the checkout to write in', PROJECT_ROOT)
+  .parse();
+const { allowBreaking, record, root } = command.opts<{ allowBreaking?: true; record?: true; root: string }>();
+
+const write = (path: string, text: string) => writeFileSync(join(root, path), text);
+const asJson = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
+
+function breaks(): string[] {
+  if (!existsSync(join(root, DOCUMENT))) return ['The file is missing, so nothing can be compared.'];
+  const promised = JSON.parse(readFileSync(join(root, DOCUMENT), 'utf8')) as OpenApiDocument;
+  return breakingChanges(promised, openApiDocument(VERSION));
+}
+
+const found = breaks();
+if (found.length > 0) {
+  console.error(`Breaking changes against ${DOCUMENT}:\n${found.map((text) => `  ${text}`).join('\n')}`);
+  if (!allowBreaking) command.error('Nothing was written. Undo them, or see docs/releasing.md on --allow-breaking.');
+}
+
+const examples = await refreshedExamples(record ? {} : recordedExamples());
+write('libs/openapi/examples.json', asJson(examples));
+write(DOCUMENT, asJson(openApiDocument(VERSION, examples)));
+write('infra/gateway/routes.conf', nginxRoutes());
