@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
 import { PROJECT_ROOT } from '#libs/testing/stack';
-import { schemaFiles } from '../scripts/json-schemas.js';
+import { schemaFiles } from '../scripts/generate/json-schemas.js';
 
 const read = (...path) => readFileSync(join(PROJECT_ROOT, ...path), 'utf8');
 const ajv = new Ajv({ strict: false, validateFormats: false });
@@ -12,7 +12,7 @@ const [workflow, config] = ['workflow.json', 'config.json'].map((name) =>
 );
 const errorsOf = (validate, text) => (validate(parse(text)) ? [] : validate.errors);
 
-it.each(schemaFiles())('schemas/%s is as `npm run schemas` writes it', (name, text) => {
+it.each(schemaFiles())('schemas/%s is as `npm run generate` writes it', (name, text) => {
   expect(JSON.parse(read('schemas', name))).toEqual(JSON.parse(text));
 });
 

@@ -12,7 +12,7 @@ import { readEvents } from './server-sent-events.js';
 const url = 'http://127.0.0.1:9';
 
 describe("the client's functions", () => {
-  it('follow from the contracts; `npm run gateway` rewrites their table', () => {
+  it('follow from the contracts; `npm run generate` rewrites their table', () => {
     expect({ BATCH_LIMITS, ROUTE_TABLE }).toEqual(clientTable());
   });
 

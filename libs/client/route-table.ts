@@ -1,4 +1,4 @@
-// Written by `npm run gateway` from libs/contracts. Do not edit.
+// Written by `npm run generate` from libs/contracts. Do not edit.
 import type { OperationId } from './contracts.js';
 import type { RouteEntry } from './route-entry.js';
 

@@ -9,7 +9,9 @@ import { recordedExamples } from '#libs/openapi/examples';
 import type { OpenApiDocument } from '#libs/openapi/model';
 import { VERSION } from '#libs/service/version';
 import { PROJECT_ROOT } from '#libs/testing/stack';
+import { CLIENT_ROUTES, clientRoutes } from './client-routes.js';
 import { refreshedExamples } from './examples.js';
+import { schemaFiles } from './json-schemas.js';
 
 const DOCUMENT = 'docs/openapi.json';
 
@@ -39,3 +41,5 @@ const examples = await refreshedExamples(record ? {} : recordedExamples());
 write('libs/openapi/examples.json', asJson(examples));
 write(DOCUMENT, asJson(openApiDocument(VERSION, examples)));
 write('infra/gateway/routes.conf', nginxRoutes());
+write(CLIENT_ROUTES, await clientRoutes());
+for (const [name, text] of schemaFiles()) write(`schemas/${name}`, text);
