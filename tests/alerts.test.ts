@@ -20,9 +20,7 @@ describeWithServers('alerts, with two consoles', () => {
     const config = {
       alerts: { every: '200ms', recipients: [{ email: 'on-call@example.com' }], successRateSample: 3 },
     };
-    stack = await keep(
-      runningStack({ config, env: { ...smtp.env, ...twilio.env } }),
-    );
+    stack = await keep(runningStack({ config, env: { ...smtp.env, ...twilio.env } }));
     await stack.start(['console']);
     api = stack.api;
     await api.put('/v1/users/ada', { email: 'ada@example.com', phone: '+14155550123' });

@@ -209,7 +209,10 @@ describeIf(CHROMIUM)("the console's site", () => {
       await signIn(stack);
       await open('Queues');
       const hosts = new Set();
-      page.on('request', (request) => request.url().startsWith('http') && hosts.add(new URL(request.url()).origin));
+      page.on(
+        'request',
+        (request) => request.url().startsWith('http') && hosts.add(new URL(request.url()).origin),
+      );
       await open('Bull Board');
       await see('email-dead');
       expect([...hosts]).toEqual([stack.processes[0].url]);

@@ -33,33 +33,101 @@ const YEAR_FILE = JSON.stringify({
     { name: '春节', date: '2027-02-20', isOffDay: false },
   ],
 });
-const DAYS_CSV = lines('date,endDate,isOffDay,name', '2027-02-06,2027-02-12,true,春节', '2027/2/20,,补班,"Make-up"');
+const DAYS_CSV = lines(
+  'date,endDate,isOffDay,name',
+  '2027-02-06,2027-02-12,true,春节',
+  '2027/2/20,,补班,"Make-up"',
+);
 const ICALENDAR = lines(
   ...['BEGIN:VCALENDAR', 'VERSION:2.0', 'BEGIN:VEVENT', 'UID:1', 'SUMMARY:May\\, first', ' Monday'],
-  ...['DTSTART;VALUE=DATE:20270503', 'DTEND;VALUE=DATE:20270504', 'RRULE:FREQ=YEARLY;BYMONTH=5;BYDAY=1MO;COUNT=3'],
+  ...[
+    'DTSTART;VALUE=DATE:20270503',
+    'DTEND;VALUE=DATE:20270504',
+    'RRULE:FREQ=YEARLY;BYMONTH=5;BYDAY=1MO;COUNT=3',
+  ],
   ...['EXDATE;VALUE=DATE:20280501', 'RDATE;VALUE=DATE:20270531', 'END:VEVENT', 'BEGIN:VEVENT', 'UID:2'],
   ...['SUMMARY:春节 补班', 'RECURRENCE-ID;VALUE=DATE:20270220', 'DTSTART;TZID=Asia/Shanghai:20270220T090000'],
   ...['DURATION:P1D', 'STATUS:CONFIRMED', 'END:VEVENT', 'END:VCALENDAR'],
 );
 const MAIL_RECEIPTS = JSON.stringify({
   receipts: [
-    { type: 'hard_bounce', messageId: '<dlv_1.abc@example.com>', address: 'a@example.com', detail: '550 5.1.1' },
+    {
+      type: 'hard_bounce',
+      messageId: '<dlv_1.abc@example.com>',
+      address: 'a@example.com',
+      detail: '550 5.1.1',
+    },
     { type: 'delivered', deliveryId: 'dlv_1' },
   ],
 });
 
 const AWKWARD = [
-  ...['', '"', '""', ',', ';', ':', '=', '\t', '\r', '\n', '\n ', '\\', '{', '}', '[', ']', '\0', '\ufeff', '😀'],
-  ...['\\u0000', '\\ud800', '__proto__', 'constructor', 'null', 'true', '{}', '[]', '-1', '0', '0000', '9999'],
-  ...['1e999', '1.38E+10', '9007199254740993', '99999999', '99991231', '00000000', '02-30', '+99:99', '24', '60'],
-  ...['BEGIN:VEVENT', 'END:VEVENT', 'VALUE=PERIOD', 'MINUTELY', 'x'.repeat(300), '字'.repeat(3000), '['.repeat(5000)],
+  ...[
+    '',
+    '"',
+    '""',
+    ',',
+    ';',
+    ':',
+    '=',
+    '\t',
+    '\r',
+    '\n',
+    '\n ',
+    '\\',
+    '{',
+    '}',
+    '[',
+    ']',
+    '\0',
+    '\ufeff',
+    '😀',
+  ],
+  ...[
+    '\\u0000',
+    '\\ud800',
+    '__proto__',
+    'constructor',
+    'null',
+    'true',
+    '{}',
+    '[]',
+    '-1',
+    '0',
+    '0000',
+    '9999',
+  ],
+  ...[
+    '1e999',
+    '1.38E+10',
+    '9007199254740993',
+    '99999999',
+    '99991231',
+    '00000000',
+    '02-30',
+    '+99:99',
+    '24',
+    '60',
+  ],
+  ...[
+    'BEGIN:VEVENT',
+    'END:VEVENT',
+    'VALUE=PERIOD',
+    'MINUTELY',
+    'x'.repeat(300),
+    '字'.repeat(3000),
+    '['.repeat(5000),
+  ],
 ];
 const PIECES = /[\p{L}\p{N}]+|[^]/gu;
 
 /** The file with a few words or signs replaced, saved in some encoding, and then perhaps cut or overwritten. */
 function damaged(file) {
   const pieces = file.match(PIECES);
-  const edit = fc.tuple(fc.noBias(fc.nat(pieces.length - 1)), fc.constantFrom(...AWKWARD, ...new Set(pieces)));
+  const edit = fc.tuple(
+    fc.noBias(fc.nat(pieces.length - 1)),
+    fc.constantFrom(...AWKWARD, ...new Set(pieces)),
+  );
   const sometimes = (arbitrary) => fc.oneof({ weight: 4, arbitrary: fc.constant(undefined) }, arbitrary);
   return fc
     .record({
@@ -111,9 +179,14 @@ describeWithServers('a damaged file', () => {
       const refusals = status === 200 ? (body.results ?? []).flatMap(({ error }) => error ?? []) : [body];
       for (const refusal of refusals) expect(refusal.status).toBeLessThan(500);
       const rejected = body.rejected ?? [];
-      for (const cause of [...refusals.map(({ detail }) => detail), ...rejected.map(({ message }) => message)]) {
+      for (const cause of [
+        ...refusals.map(({ detail }) => detail),
+        ...rejected.map(({ message }) => message),
+      ]) {
         expect(cause).toMatch(/\w+ \w+/);
-        expect(cause).not.toMatch(/Cannot read prop|is not a function|is not iterable|Invalid time value|NaN/);
+        expect(cause).not.toMatch(
+          /Cannot read prop|is not a function|is not iterable|Invalid time value|NaN/,
+        );
       }
       const lineCount = bytes.filter((byte) => byte === 10 || byte === 13).length + 1;
       for (const { line } of rejected) expect(line >= 1 && line <= lineCount).toBe(true);

@@ -123,7 +123,9 @@ describeWithServers('expirables', () => {
       expect(idsOf(await api.list('/v1/users/mei/expirables?kind=list-1&status=active'))).toEqual(['a1']);
       expect(idsOf(await api.list(`${first.path}/items?userId=mei`))).toEqual(['a0', 'a1']);
       const li = api.as((await api.post('/v1/users/li/tokens')).token);
-      expect(await li.list('/v1/me/expirables')).toMatchObject([{ kind: 'list-1', id: 'x', status: 'active' }]);
+      expect(await li.list('/v1/me/expirables')).toMatchObject([
+        { kind: 'list-1', id: 'x', status: 'active' },
+      ]);
       expect(await li.list('/v1/me/expirables?kind=list-2')).toEqual([]);
     });
 

@@ -65,7 +65,9 @@ describeWithOwnServers('connections that stay half-open', () => {
 
     // Neither of these has a timeout of its own.
     const watch = await keep(new DeadConnections({ connectionString: url }, SILENCE_MS, log));
-    const [connected, connecting] = ['first', 'latecomer'].map((name) => new pg.Client(`${url}?application_name=${name}`).on('error', () => undefined));
+    const [connected, connecting] = ['first', 'latecomer'].map((name) =>
+      new pg.Client(`${url}?application_name=${name}`).on('error', () => undefined),
+    );
     watch.watch(connected);
     watch.watch(connecting);
     await connected.connect();

@@ -127,7 +127,10 @@ describe('the README, and then each guide on the Belfry that it started', () => 
 
 it('leads to the same notifications in Chinese', async () => {
   const { sandbox } = await followReadme('README.zh-CN.md');
-  expect((await sandbox()).map(({ content }) => content.subject)).toEqual(['Welcome to Belfry', '欢迎加入设计组']);
+  expect((await sandbox()).map(({ content }) => content.subject)).toEqual([
+    'Welcome to Belfry',
+    '欢迎加入设计组',
+  ]);
 });
 
 describeWithServers('the production guide, a while later', () => {
@@ -142,7 +145,9 @@ it('has followed every guide, and the guides run every example', () => {
   const read = (path) => readFileSync(join(PROJECT_ROOT, path), 'utf8');
   const tests = read('tests/manual.slow.test.ts');
   const guides = namesIn('docs/guides');
-  expect(guides.filter((name) => !tests.includes(`follow('${name.replace('.md', '')}'`))).toEqual(['production.md']);
+  expect(guides.filter((name) => !tests.includes(`follow('${name.replace('.md', '')}'`))).toEqual([
+    'production.md',
+  ]);
 
   const text = guides.map((name) => read(`docs/guides/${name}`)).join('\n');
   const isRun = (name) => new RegExp(`^(source|node|npx belfry apply) examples/${name}\\b`, 'm').test(text);

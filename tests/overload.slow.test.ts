@@ -28,7 +28,8 @@ describeWithServers('under more load than it can take', () => {
     });
   });
 
-  const fullBatch = (name) => JSON.stringify({ events: [{ type: 'ping', source: name }] }).padEnd(MAX_BATCH_BYTES);
+  const fullBatch = (name) =>
+    JSON.stringify({ events: [{ type: 'ping', source: name }] }).padEnd(MAX_BATCH_BYTES);
 
   /** Sends the calls while the table is locked, and lifts the lock once that many have been answered. */
   async function whileStalled(table, answered, calls) {

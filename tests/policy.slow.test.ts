@@ -86,7 +86,9 @@ describeWithServers('steps on two processes', () => {
     const start = Math.ceil(Date.now() / 1000) * 1000;
     const after = (seconds) => new Date(start + seconds * 1000);
     const clockAfter = (seconds) => after(seconds).toISOString().slice(11, 19);
-    await api.put('/v1/users/sleeper/preferences', { quietHours: { from: clockAfter(-3600), to: clockAfter(16) } });
+    await api.put('/v1/users/sleeper/preferences', {
+      quietHours: { from: clockAfter(-3600), to: clockAfter(16) },
+    });
     const schedule = { every: 'day', time: clockAfter(8), timezone: 'UTC', leads: ['2s', '4s'] };
     await api.put('/v1/reminders/water', { type: 'water', recipients, schedule });
     await api.put('/v1/reminders/nap', { type: 'snoozed', recipients, schedule: { at: after(5) } });

@@ -142,7 +142,9 @@ describeWithServers('what is sent, and when', () => {
         ]),
       );
       const me = api.as((await api.post(`/v1/users/${key}/tokens`)).token);
-      expect(await me.list('/v1/me/categories')).toContainEqual(screen.find((category) => category.key === key));
+      expect(await me.list('/v1/me/categories')).toContainEqual(
+        screen.find((category) => category.key === key),
+      );
       await api.delete(`/v1/categories/${key}`);
       expect((await api.request('GET', `/v1/categories/${key}`)).status).toBe(404);
     });

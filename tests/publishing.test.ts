@@ -90,7 +90,12 @@ describeWithServers('publishing', () => {
 
     it.each([
       ['POST', '/v1/events/batch', { events: Array(1001).fill({ type: 'a' }) }, 413],
-      ['POST', '/v1/events/batch', { events: Array(50).fill({ type: 'a', data: { a: 'x'.repeat(220_000) } }) }, 413],
+      [
+        'POST',
+        '/v1/events/batch',
+        { events: Array(50).fill({ type: 'a', data: { a: 'x'.repeat(220_000) } }) },
+        413,
+      ],
       ['POST', '/v1/events/batch', { events: [], extra: 1 }, 400],
       ['POST', '/v1/events/batch', 'null', 400],
       ['GET', '/v1/events/%E0%A4%A', undefined, 400],
@@ -186,7 +191,12 @@ describeWithServers('publishing', () => {
 
   it('routes each type that a workflow lists, at its priority and with the default retries', async () => {
     const steps = [{ channel: 'webhook', endpoint: 'hook' }];
-    const saved = await api.put('/v1/workflows/listed', { on: ['one', 'two.*'], category: 'tests', priority: 'low', steps });
+    const saved = await api.put('/v1/workflows/listed', {
+      on: ['one', 'two.*'],
+      category: 'tests',
+      priority: 'low',
+      steps,
+    });
     expect(saved.steps).toMatchObject([
       { retry: { attempts: 4, backoff: '15s', factor: 6, maxAge: '24h' }, onUncertain: 'resend' },
     ]);
@@ -196,10 +206,16 @@ describeWithServers('publishing', () => {
   });
 
   it("applies a recipient's fields to that event only, and keeps a guest out of audiences", async () => {
-    await api.put('/v1/workflows/text', { on: 'text', category: 'tests', steps: [{ channel: 'sms', body: 'Hi' }] });
+    await api.put('/v1/workflows/text', {
+      on: 'text',
+      category: 'tests',
+      steps: [{ channel: 'sms', body: 'Hi' }],
+    });
     await api.put('/v1/users/traveller', { phone: '+14155550101' });
     const reached = async (reach) =>
-      (await stack.settled(await stack.publish({ type: 'text', ...reach }))).flatMap(({ to }) => to ?? []).sort();
+      (await stack.settled(await stack.publish({ type: 'text', ...reach })))
+        .flatMap(({ to }) => to ?? [])
+        .sort();
     const recipients = [{ id: 'traveller', phone: '+14155550102' }, { phone: '+14155550103' }];
     expect(await reached({ recipients })).toEqual(['+14155550102', '+14155550103']);
     expect(await reached({ audience: { all: true } })).toEqual(['+14155550101']);
@@ -214,8 +230,12 @@ describeWithServers('publishing', () => {
       { channel: 'sms', body: '{{ data.typo }}' },
     ];
     await api.put('/v1/workflows/doomed', { on: 'doomed', category: 'tests', steps });
-    const [hook, sms] = await stack.settled(await stack.publish({ type: 'doomed', recipients: [{ phone: '+14155550104' }] }));
-    await stack.sql(`update dead_letters set died_at = now() - interval '2 days' where delivery_id = $1`, [hook.id.slice(4)]);
+    const [hook, sms] = await stack.settled(
+      await stack.publish({ type: 'doomed', recipients: [{ phone: '+14155550104' }] }),
+    );
+    await stack.sql(`update dead_letters set died_at = now() - interval '2 days' where delivery_id = $1`, [
+      hook.id.slice(4),
+    ]);
     const yesterday = new Date(Date.now() - 86_400_000).toISOString();
     for (const [fields, { id }] of [
       [{ channel: 'sms' }, sms],
@@ -229,7 +249,9 @@ describeWithServers('publishing', () => {
       for (const action of ['replay', 'discard'])
         expect(await api.post(`/v1/dead-letters/${action}`, { filter, dryRun: true })).toEqual({ count: 1 });
     }
-    expect(await api.post('/v1/dead-letters/discard', { filter: { workflow: 'doomed' } })).toEqual({ count: 2 });
+    expect(await api.post('/v1/dead-letters/discard', { filter: { workflow: 'doomed' } })).toEqual({
+      count: 2,
+    });
   });
 
   describe('CloudEvents', () => {

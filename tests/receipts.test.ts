@@ -152,7 +152,15 @@ describeWithServers('receipts', () => {
     const delivery = await send('sms', american());
     await send('sms', { phone: '+8613800138009' });
     const { OutId } = aliyun.accepted.items.at(-1);
-    const text = fc.constantFrom('', '\0', '-1', '9'.repeat(30), 'x'.repeat(5000), '__proto__', 'constructor');
+    const text = fc.constantFrom(
+      '',
+      '\0',
+      '-1',
+      '9'.repeat(30),
+      'x'.repeat(5000),
+      '__proto__',
+      'constructor',
+    );
     const orOdd = (...usual) => fc.oneof(fc.constantFrom(...usual), text);
     const form = fc.record(
       {

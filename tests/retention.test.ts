@@ -133,7 +133,9 @@ describeWithServers('retention', () => {
     const letters = () => api.list('/v1/dead-letters?channel=webhook');
     await eventually(async () => (await letters()).length === 1);
     const [letter] = await letters();
-    await stack.sql(`update dead_letters set died_at = now() - interval '91 days' where delivery_id = ${rowOf(letter.id)}`);
+    await stack.sql(
+      `update dead_letters set died_at = now() - interval '91 days' where delivery_id = ${rowOf(letter.id)}`,
+    );
     await age(91, [letter.eventId]);
     await wholePass();
     expect([await letters(), await shop.unreported()]).toMatchObject([[{ id: letter.id }], 3]);

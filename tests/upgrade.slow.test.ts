@@ -21,7 +21,9 @@ it("moves a fixture's instants to a few hours ago, in every form and in any year
     const ms = Date.parse(`${day}T${hour}:30:00Z`);
     return `-- Made at ${day}T${hour}:30:00.000Z\n('${day} ${hour}:30:00+00', '${ms}', '{${ms}.5}', '${ms}001', 'a1798201800000', '9007199254740991')`;
   };
-  expect(rejuvenated(dumpOf('2026-12-25', '12'), Date.parse('2040-03-01T01:10:00Z'))).toBe(dumpOf('2040-02-29', '22'));
+  expect(rejuvenated(dumpOf('2026-12-25', '12'), Date.parse('2040-03-01T01:10:00Z'))).toBe(
+    dumpOf('2040-02-29', '22'),
+  );
 });
 
 for (const fixture of fixtures) {
@@ -35,7 +37,9 @@ for (const fixture of fixtures) {
     const inboxOf = async (userId) => (await belfry.listInbox(userId)).items.map(({ title }) => title).sort();
 
     beforeAll(async () => {
-      [smtp, twilio, receiver] = await Promise.all([SmtpFake, TwilioFake, WebhookReceiver].map((Fake) => keep(new Fake().start())));
+      [smtp, twilio, receiver] = await Promise.all(
+        [SmtpFake, TwilioFake, WebhookReceiver].map((Fake) => keep(new Fake().start())),
+      );
       const stack = await keep(Stack.create({ env: { ...smtp.env, ...twilio.env, BELFRY_LEASE: '10s' } }));
       const dump = rejuvenated(readFileSync(join(FIXTURE_FOLDER, fixture), 'utf8'), Date.now());
       await stack.sql(dump.replaceAll(RECEIVER_PLACEHOLDER, receiver.url));
@@ -47,15 +51,20 @@ for (const fixture of fixtures) {
       belfry = new Belfry({ url: (await stack.start()).url, key: ADMIN_KEY });
     });
 
-    it.each(['unrouted', 'sending', 'retrying', 'scheduled', 'quiet', 'once'])('sends the mail "%s"', async (name) => {
-      expect(await subjectsTo(name)).toEqual([name]);
-    });
+    it.each(['unrouted', 'sending', 'retrying', 'scheduled', 'quiet', 'once'])(
+      'sends the mail "%s"',
+      async (name) => {
+        expect(await subjectsTo(name)).toEqual([name]);
+      },
+    );
 
     it('sends the queued SMS, the digest, and the delayed mail with its attachment', async () => {
       expect(await twilio.accepted.matching(() => true)).toHaveLength(1);
       expect(await subjectsTo('digest')).toEqual(['digest of 2']);
       const [{ attachments }] = await mailsTo('delayed');
-      expect(attachments.map(({ filename, content }) => [filename, String(content)])).toEqual([['invoice.txt', 'An invoice']]);
+      expect(attachments.map(({ filename, content }) => [filename, String(content)])).toEqual([
+        ['invoice.txt', 'An invoice'],
+      ]);
     });
 
     it('keeps a pause and a dead letter until told, and then sends both', async () => {
@@ -75,9 +84,13 @@ for (const fixture of fixtures) {
 
     it('brings the broadcast to each member once', async () => {
       const [{ id }] = (await belfry.listEvents({ type: 'broadcast' })).items;
-      await eventually(async () => expect(await belfry.getEvent(id)).toMatchObject({ status: 'done', counts: { sent: 60 } }));
+      await eventually(async () =>
+        expect(await belfry.getEvent(id)).toMatchObject({ status: 'done', counts: { sent: 60 } }),
+      );
       for (const userId of ['member-00', 'member-59'])
-        await eventually(async () => expect(await inboxOf(userId)).toEqual(['Broadcast', 'Scheduled notice']));
+        await eventually(async () =>
+          expect(await inboxOf(userId)).toEqual(['Broadcast', 'Scheduled notice']),
+        );
     });
 
     it('finishes the sweep, and reports what lapsed meanwhile', async () => {
@@ -93,19 +106,34 @@ for (const fixture of fixtures) {
     });
 
     it('carries on with an inbox, a task and a chat', async () => {
-      await belfry.publishEvent({ type: 'liked', recipients: ['reader'], actor: { id: 'bo', name: 'Bo' }, subject: { id: 'post' } });
+      await belfry.publishEvent({
+        type: 'liked',
+        recipients: ['reader'],
+        actor: { id: 'bo', name: 'Bo' },
+        subject: { id: 'post' },
+      });
       await belfry.sendChatMessage('writer', 'reader', { body: 'Again' });
       await eventually(async () =>
-        expect(await inboxOf('reader')).toEqual(['Bo and Ada liked it', 'Live notice', 'Scheduled notice', 'Water the plants']),
+        expect(await inboxOf('reader')).toEqual([
+          'Bo and Ada liked it',
+          'Live notice',
+          'Scheduled notice',
+          'Water the plants',
+        ]),
       );
       expect(await belfry.getUnread('reader')).toMatchObject({ activity: 2, notice: 2, chat: 2 });
-      expect((await belfry.listChatMessages('reader', 'writer')).items).toMatchObject([{ body: 'Again' }, { body: '你好' }]);
+      expect((await belfry.listChatMessages('reader', 'writer')).items).toMatchObject([
+        { body: 'Again' },
+        { body: '你好' },
+      ]);
     });
 
     it('still knows its idempotency keys', async () => {
       const event = { type: 'retrying', recipients: ['retrying'], idempotencyKey: 'retrying' };
       expect(await belfry.publishEvent(event)).toMatchObject({ duplicate: true });
-      expect(await belfry.redeemExpirable('coupon', 'redeemed', { idempotencyKey: 'order' })).toMatchObject({ status: 'redeemed' });
+      expect(await belfry.redeemExpirable('coupon', 'redeemed', { idempotencyKey: 'order' })).toMatchObject({
+        status: 'redeemed',
+      });
     });
 
     it('leaves nothing behind, and has sent nothing twice', async () => {

@@ -32,6 +32,7 @@ import type { taskRoutes, userTaskRoutes } from '#libs/contracts/tasks';
 import type { tokenRoutes } from '#libs/contracts/tokens';
 import type { topicRoutes } from '#libs/contracts/topics';
 import type { unsubscribeRoutes } from '#libs/contracts/unsubscribe';
+import type { userExportRoutes } from '#libs/contracts/user-export';
 import type { userRoutes } from '#libs/contracts/users';
 import type { workflowRoutes } from '#libs/contracts/workflows';
 
@@ -65,6 +66,7 @@ type Declared = typeof actionRoutes &
   typeof tokenRoutes &
   typeof topicRoutes &
   typeof unsubscribeRoutes &
+  typeof userExportRoutes &
   typeof userRoutes &
   typeof workflowRoutes;
 

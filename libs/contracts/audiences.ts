@@ -29,5 +29,6 @@ export const audience = z
   .refine(
     ({ all, topic, where }) => [all, topic, where].filter((form) => form !== undefined).length === 1,
     'give exactly one of all, topic and where',
-  ).meta({ id: 'Audience' });
+  )
+  .meta({ id: 'Audience' });
 export type Audience = z.output<typeof audience>;

@@ -19,7 +19,8 @@ export const mailReceipt = z
   .refine(
     ({ messageId, deliveryId, address }) => messageId ?? deliveryId ?? address,
     'give messageId, deliveryId or address',
-  ).meta({ id: 'EmailReceiptInput' });
+  )
+  .meta({ id: 'EmailReceiptInput' });
 export type MailReceipt = z.output<typeof mailReceipt>;
 
 const mail = {

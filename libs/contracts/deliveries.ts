@@ -33,16 +33,18 @@ export type DeliveryState = (typeof DELIVERY_STATES)[number];
 
 export const isPending = (state: string) => (PENDING_STATES as readonly string[]).includes(state);
 
-export const attempt = z.object({
-  at: utcInstant,
-  provider: z.string(),
-  outcome: z.enum(['sent', 'retry', 'uncertain', 'rejected', 'unavailable', 'throttled', 'misconfigured']),
-  detail: z.string().nullable(),
-  repeats: z
-    .int()
-    .optional()
-    .describe('Further failures of this kind, folded into the entry during a long outage.'),
-}).meta({ id: 'Attempt' });
+export const attempt = z
+  .object({
+    at: utcInstant,
+    provider: z.string(),
+    outcome: z.enum(['sent', 'retry', 'uncertain', 'rejected', 'unavailable', 'throttled', 'misconfigured']),
+    detail: z.string().nullable(),
+    repeats: z
+      .int()
+      .optional()
+      .describe('Further failures of this kind, folded into the entry during a long outage.'),
+  })
+  .meta({ id: 'Attempt' });
 export type Attempt = z.infer<typeof attempt>;
 
 export const deliveryView = z
@@ -99,15 +101,17 @@ const deadLetterChoice = z
   .refine(({ ids, filter }) => !ids !== !filter, 'give either ids or filter; an empty filter means all');
 export type DeadLetterChoice = z.output<typeof deadLetterChoice>;
 
-export const sandboxMessage = z.object({
-  deliveryId: z.string(),
-  eventId: z.string(),
-  userId: z.string().nullable(),
-  channel: channelName,
-  to: z.string(),
-  content: jsonObject,
-  createdAt: utcInstant,
-}).meta({ id: 'SandboxMessage' });
+export const sandboxMessage = z
+  .object({
+    deliveryId: z.string(),
+    eventId: z.string(),
+    userId: z.string().nullable(),
+    channel: channelName,
+    to: z.string(),
+    content: jsonObject,
+    createdAt: utcInstant,
+  })
+  .meta({ id: 'SandboxMessage' });
 
 const operate = { service: 'console', access: ['operate'] } as const;
 

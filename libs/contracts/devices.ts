@@ -5,13 +5,17 @@ import { defineUserRoute } from './user-routes.js';
 
 export const MAX_DEVICES_PER_USER = 100;
 
-export const deviceInput = z.strictObject({
-  provider: z.enum(['fcm', 'apns', 'huawei', 'xiaomi']),
-  app: settingName
-    .nullish()
-    .describe('Which app the token is for, where several are configured for the provider.'),
-  token: z.string().regex(/^[!-~]{1,2048}$/, 'must be 1 to 2,048 printable ASCII characters, without spaces'),
-}).meta({ id: 'DeviceInput' });
+export const deviceInput = z
+  .strictObject({
+    provider: z.enum(['fcm', 'apns', 'huawei', 'xiaomi']),
+    app: settingName
+      .nullish()
+      .describe('Which app the token is for, where several are configured for the provider.'),
+    token: z
+      .string()
+      .regex(/^[!-~]{1,2048}$/, 'must be 1 to 2,048 printable ASCII characters, without spaces'),
+  })
+  .meta({ id: 'DeviceInput' });
 export type DeviceInput = z.output<typeof deviceInput>;
 
 export const deviceView = z

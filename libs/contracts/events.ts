@@ -28,9 +28,11 @@ const inlineRecipient = z
     'needs an id, email, phone or wecomId',
   );
 
-export const recipient = z.union([externalId, inlineRecipient], {
-  error: 'must be a user id of 1 to 255 characters, or an object with an id or an address',
-}).meta({ id: 'Recipient' });
+export const recipient = z
+  .union([externalId, inlineRecipient], {
+    error: 'must be a user id of 1 to 255 characters, or an object with an id or an address',
+  })
+  .meta({ id: 'Recipient' });
 export type Recipient = z.output<typeof recipient>;
 
 // The length is checked first, so that a huge list is refused without reading its entries.
@@ -40,14 +42,18 @@ export const recipients = z.preprocess((list, context) => {
   return list;
 }, z.array(recipient).max(MAX_RECIPIENTS));
 
-export const actor = z.looseObject({ id: externalId.optional(), name: z.string().nullish() }).meta({ id: 'Actor' });
+export const actor = z
+  .looseObject({ id: externalId.optional(), name: z.string().nullish() })
+  .meta({ id: 'Actor' });
 
-export const subject = z.looseObject({
-  type: shortText.optional(),
-  id: externalId.optional(),
-  title: z.string().nullish(),
-  url: z.string().max(2048).nullish(),
-}).meta({ id: 'Subject' });
+export const subject = z
+  .looseObject({
+    type: shortText.optional(),
+    id: externalId.optional(),
+    title: z.string().nullish(),
+    url: z.string().max(2048).nullish(),
+  })
+  .meta({ id: 'Subject' });
 
 export const eventInput = z
   .strictObject({
@@ -78,7 +84,8 @@ export const eventInput = z
       refuse('expiresAt', 'must be after sendAt');
     if (value.audience && value.recipients?.length)
       refuse('audience', 'goes in place of recipients; give one of the two');
-  }).meta({ id: 'EventInput' });
+  })
+  .meta({ id: 'EventInput' });
 export type EventInput = z.output<typeof eventInput>;
 
 /** The part of an event that templates and conditions read. */
@@ -147,19 +154,21 @@ export const eventView = z
   .meta({ id: 'Event' });
 export type EventView = z.infer<typeof eventView>;
 
-export const eventReport = eventView.extend({
-  status: z.enum(['scheduled', 'accepted', 'sending', 'paused', 'done', 'cancelled']),
-  routing: z.array(
-    z.object({
-      workflow: z.string().nullable(),
-      version: z.int().nullable(),
-      outcome: z.enum(ROUTING_OUTCOMES),
-      detail: z.string().nullable(),
-    }),
-  ),
-  progress: z.object({ total: z.int(), finished: z.int() }),
-  counts: z.record(z.string(), z.int()).describe('Deliveries by state. A state with none is left out.'),
-}).meta({ id: 'EventReport' });
+export const eventReport = eventView
+  .extend({
+    status: z.enum(['scheduled', 'accepted', 'sending', 'paused', 'done', 'cancelled']),
+    routing: z.array(
+      z.object({
+        workflow: z.string().nullable(),
+        version: z.int().nullable(),
+        outcome: z.enum(ROUTING_OUTCOMES),
+        detail: z.string().nullable(),
+      }),
+    ),
+    progress: z.object({ total: z.int(), finished: z.int() }),
+    counts: z.record(z.string(), z.int()).describe('Deliveries by state. A state with none is left out.'),
+  })
+  .meta({ id: 'EventReport' });
 export type EventReport = z.infer<typeof eventReport>;
 
 export const eventFilter = z.strictObject({

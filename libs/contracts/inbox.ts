@@ -82,12 +82,14 @@ const inboxQuery = z.strictObject({
 });
 export type InboxQuery = z.output<typeof inboxQuery>;
 
-const inboxPage = pageOf(itemView).extend({
-  seq: z.string().describe('Opaque. For `since`, `upTo` and `Last-Event-ID`.'),
-  unread,
-  removed: z.array(z.string()).optional().describe('With `since`: the ids that have left this list.'),
-  chats: z.array(chatChange).optional().describe('With `since`: what changed in conversations.'),
-}).meta({ id: 'InboxPage' });
+const inboxPage = pageOf(itemView)
+  .extend({
+    seq: z.string().describe('Opaque. For `since`, `upTo` and `Last-Event-ID`.'),
+    unread,
+    removed: z.array(z.string()).optional().describe('With `since`: the ids that have left this list.'),
+    chats: z.array(chatChange).optional().describe('With `since`: what changed in conversations.'),
+  })
+  .meta({ id: 'InboxPage' });
 export type InboxPage = z.infer<typeof inboxPage>;
 
 const selection = z
@@ -97,7 +99,8 @@ const selection = z
     ...narrowing,
     upTo: position.optional().describe('Leaves alone whatever arrived, or grew, after this seq.'),
   })
-  .refine(({ ids, all }) => (ids === undefined) !== (all === undefined), 'give either ids or all').meta({ id: 'InboxSelection' });
+  .refine(({ ids, all }) => (ids === undefined) !== (all === undefined), 'give either ids or all')
+  .meta({ id: 'InboxSelection' });
 export type Selection = z.output<typeof selection>;
 
 const marking = {

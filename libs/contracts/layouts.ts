@@ -15,7 +15,8 @@ export const layoutDefinition = z
     ...frames,
     locales: translations(z.strictObject(frames)).optional(),
   })
-  .refine(({ html, text }) => html ?? text, { path: ['html'], error: 'a layout needs html, text or both' }).meta({ id: 'LayoutInput' });
+  .refine(({ html, text }) => html ?? text, { path: ['html'], error: 'a layout needs html, text or both' })
+  .meta({ id: 'LayoutInput' });
 export type Layout = z.output<typeof layoutDefinition>;
 
 export const layoutView = z

@@ -19,18 +19,20 @@ export type Preferences = z.infer<typeof storedPreferences>;
 
 const channelChanges = z.partialRecord(channelName, z.boolean().nullable());
 
-export const preferencesPatch = z.strictObject({
-  channels: channelChanges.nullish(),
-  categories: z
-    .record(
-      shortText,
-      z.union([z.boolean(), z.null(), channelChanges], {
-        error: 'must be true, false, null or choices by channel, such as {"email": false}',
-      }),
-    )
-    .nullish(),
-  quietHours: quietHours.partial().nullish().describe("In the user's time zone. May run past midnight."),
-}).meta({ id: 'PreferencesInput' });
+export const preferencesPatch = z
+  .strictObject({
+    channels: channelChanges.nullish(),
+    categories: z
+      .record(
+        shortText,
+        z.union([z.boolean(), z.null(), channelChanges], {
+          error: 'must be true, false, null or choices by channel, such as {"email": false}',
+        }),
+      )
+      .nullish(),
+    quietHours: quietHours.partial().nullish().describe("In the user's time zone. May run past midnight."),
+  })
+  .meta({ id: 'PreferencesInput' });
 export type PreferencesPatch = z.output<typeof preferencesPatch>;
 
 export const preferencesView = storedPreferences

@@ -1,14 +1,47 @@
 /** Why a delivery is in its state. The command line and the console each word every one of them. */
 export const DELIVERY_REASONS = [
   // Held.
-  'delay', 'digest', 'quiet_hours', 'paused', 'rate_limited',
+  'delay',
+  'digest',
+  'quiet_hours',
+  'paused',
+  'rate_limited',
   // To be tried again.
-  'temporary_failure', 'uncertain', 'provider_unavailable', 'provider_throttled', 'provider_misconfigured',
+  'temporary_failure',
+  'uncertain',
+  'provider_unavailable',
+  'provider_throttled',
+  'provider_misconfigured',
   // Deliberately not sent.
-  'no_address', 'opted_out', 'suppressed', 'condition_false', 'condition_error', 'expired', 'throttled', 'already_read', 'superseded', 'digested', 'step_removed', 'cancelled', 'discarded',
+  'no_address',
+  'opted_out',
+  'suppressed',
+  'condition_false',
+  'condition_error',
+  'expired',
+  'throttled',
+  'already_read',
+  'superseded',
+  'digested',
+  'step_removed',
+  'cancelled',
+  'discarded',
   // Refused by the provider, at once or in a receipt.
-  'rejected', 'invalid_address', 'unsubscribed', 'undelivered', 'hard_bounce', 'soft_bounce', 'complaint',
+  'rejected',
+  'invalid_address',
+  'unsubscribed',
+  'undelivered',
+  'hard_bounce',
+  'soft_bounce',
+  'complaint',
   // Dead letters.
-  'retries_exhausted', 'max_age', 'template_error', 'no_provider', 'endpoint_disabled', 'unreadable_secrets', 'carrier_cancelled', 'internal_error',
+  'retries_exhausted',
+  'max_age',
+  'template_error',
+  'no_provider',
+  'endpoint_disabled',
+  'unreadable_secrets',
+  'carrier_cancelled',
+  'internal_error',
 ] as const;
 export type DeliveryReason = (typeof DELIVERY_REASONS)[number];

@@ -65,12 +65,14 @@ export const statsView = z
   .meta({ id: 'Stats' });
 export type StatsView = z.infer<typeof statsView>;
 
-const databaseRates = z.object({
-  at: utcInstant,
-  writesPerSecond: z.number().describe('Rows inserted, updated or deleted.'),
-  commitsPerSecond: z.number(),
-  walBytesPerSecond: z.number(),
-}).meta({ id: 'DatabaseRates' });
+const databaseRates = z
+  .object({
+    at: utcInstant,
+    writesPerSecond: z.number().describe('Rows inserted, updated or deleted.'),
+    commitsPerSecond: z.number(),
+    walBytesPerSecond: z.number(),
+  })
+  .meta({ id: 'DatabaseRates' });
 export type DatabaseRates = z.infer<typeof databaseRates>;
 
 const lookUp = { service: 'console', access: ['operate'], method: 'GET' } as const;

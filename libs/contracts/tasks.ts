@@ -31,7 +31,8 @@ const taskReminder = z
     before: durationBetween('0s', '366d').optional().describe('How long before `dueAt`.'),
     catchUp: catchUp.optional(),
   })
-  .refine(({ schedule, before }) => !schedule !== !before, 'give either schedule or before').meta({ id: 'TaskReminder' });
+  .refine(({ schedule, before }) => !schedule !== !before, 'give either schedule or before')
+  .meta({ id: 'TaskReminder' });
 export type TaskReminderInput = z.output<typeof taskReminder>;
 export type TaskReminder = TaskReminderInput & { id: string };
 

@@ -70,7 +70,8 @@ export const workflowDefinition = z
       const message = `"${id}" names an earlier step too; give each step its own id`;
       context.addIssue({ code: 'custom', path: ['steps', index, 'id'], message });
     });
-  }).meta({ id: 'WorkflowInput' });
+  })
+  .meta({ id: 'WorkflowInput' });
 export type WorkflowDefinition = z.output<typeof workflowDefinition>;
 
 export const workflowView = z
@@ -80,27 +81,31 @@ export const workflowView = z
     description: 'The definition as it was saved, with its defaults filled in.',
   });
 
-export const workflowPreview = z.object({
-  workflow: z.string(),
-  version: z.int(),
-  matches: z.boolean().describe("Whether the workflow's `on` and `when` accept the sample."),
-  steps: z.array(
-    z.object({
-      id: z.string(),
-      channel: z.string(),
-      matches: z.boolean(),
-      content: jsonObject.nullable(),
-      error: z.string().nullable(),
-    }),
-  ),
-}).meta({ id: 'WorkflowPreview' });
+export const workflowPreview = z
+  .object({
+    workflow: z.string(),
+    version: z.int(),
+    matches: z.boolean().describe("Whether the workflow's `on` and `when` accept the sample."),
+    steps: z.array(
+      z.object({
+        id: z.string(),
+        channel: z.string(),
+        matches: z.boolean(),
+        content: jsonObject.nullable(),
+        error: z.string().nullable(),
+      }),
+    ),
+  })
+  .meta({ id: 'WorkflowPreview' });
 export type WorkflowPreview = z.infer<typeof workflowPreview>;
 
-export const previewSample = z.strictObject({
-  ...eventInput.shape,
-  type: eventType.optional(),
-  locale: locale.optional(),
-}).meta({ id: 'SampleEvent' });
+export const previewSample = z
+  .strictObject({
+    ...eventInput.shape,
+    type: eventType.optional(),
+    locale: locale.optional(),
+  })
+  .meta({ id: 'SampleEvent' });
 
 const workflow = {
   service: 'ingest',

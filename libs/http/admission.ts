@@ -10,7 +10,8 @@ const SMALL_BODY_BYTES = 16 * 1024 * 1024;
 const LARGE_BODY_BYTES = 32 * 1024 * 1024;
 const WAIT_FOR_ROOM_MS = 5000;
 
-export const overloaded = (detail: string) => new Problem(503, 'overloaded', `${detail} Try again shortly.`, [], 1);
+export const overloaded = (detail: string) =>
+  new Problem(503, 'overloaded', `${detail} Try again shortly.`, [], 1);
 
 /** What one call holds of an allowance. */
 interface Share {

@@ -9,7 +9,9 @@ import { batchEntries, parseJson, readBytes, validateEach } from './body.js';
 
 type Parsed<Declared, Part extends string> =
   Declared extends Record<Part, infer Schema extends z.ZodType> ? z.output<Schema> : undefined;
-type OtherAnswer<Declared> = Declared extends { otherResponses: infer Others } ? z.output<Others[keyof Others]> : never;
+type OtherAnswer<Declared> = Declared extends { otherResponses: infer Others }
+  ? z.output<Others[keyof Others]>
+  : never;
 type Answer<Declared> = Declared extends { response: infer Schema extends z.ZodType; writes?: undefined }
   ? z.output<Schema> | OtherAnswer<Declared>
   : void;

@@ -58,16 +58,16 @@ export function apiRouter(handlers: Handler[], authenticator: Authenticator, obs
     router[method](route.path.replace(/\{(\w+)\}/g, ':$1'), async (request, response) => {
       const admission = (route.access === 'public' ? publicGate : gate).admit(request);
       try {
-      const call = await readCall(route, authenticator, request, response);
-      response.status(route.status ?? 200);
-      const answer = await handler.run(call);
-      await observe?.(route, call, answer);
-      if (route.writes) return;
-      if (route.response) sendJson(response, response.statusCode, answer);
-      else response.status(204).end();
+        const call = await readCall(route, authenticator, request, response);
+        response.status(route.status ?? 200);
+        const answer = await handler.run(call);
+        await observe?.(route, call, answer);
+        if (route.writes) return;
+        if (route.response) sendJson(response, response.statusCode, answer);
+        else response.status(204).end();
       } finally {
- admission.end();
-}
+        admission.end();
+      }
     });
   }
   return router;

@@ -10,12 +10,15 @@ function accessBreaks(old: Operation, now: Operation): string[] {
   if (now.security.length === 0) return [];
   if (old.security.length === 0) return ['now needs a credential'];
   // An admin key may call whatever takes a key.
-  const callers = callersOf(now).flatMap((caller) => (caller.startsWith('apiKey') ? [caller, 'apiKey admin'] : caller));
+  const callers = callersOf(now).flatMap((caller) =>
+    caller.startsWith('apiKey') ? [caller, 'apiKey admin'] : caller,
+  );
   return callersOf(old).flatMap((caller) => (callers.includes(caller) ? [] : `no longer takes ${caller}`));
 }
 
 function parameterBreaks(old: Operation, now: Operation, sent: SchemaComparison): string[] {
-  const byPlace = ({ parameters }: Operation) => new Map(parameters.map((one) => [`${one.in} parameter ${one.name}`, one]));
+  const byPlace = ({ parameters }: Operation) =>
+    new Map(parameters.map((one) => [`${one.in} parameter ${one.name}`, one]));
   const [before, after] = [byPlace(old), byPlace(now)];
   return [
     ...[...before].flatMap(([place, { schema }]) => {
@@ -28,7 +31,12 @@ function parameterBreaks(old: Operation, now: Operation, sent: SchemaComparison)
   ];
 }
 
-function contentBreaks(old: Content = {}, now: Content = {}, comparison: SchemaComparison, place: string): string[] {
+function contentBreaks(
+  old: Content = {},
+  now: Content = {},
+  comparison: SchemaComparison,
+  place: string,
+): string[] {
   return Object.entries(old).flatMap(([type, { schema = {} }]) =>
     now[type] ? comparison.breaks(schema, now[type].schema ?? {}, place) : `${place} as ${type} is removed`,
   );
@@ -51,7 +59,9 @@ export function breakingChanges(old: OpenApiDocument, now: OpenApiDocument): str
 
   const each = (section: 'paths' | 'webhooks', compare: (before: Placed, after: Placed) => string[]) =>
     operationsIn(old[section]).flatMap((before) => {
-      const after = operationsIn(now[section]).find(({ method, path }) => method === before.method && path === before.path);
+      const after = operationsIn(now[section]).find(
+        ({ method, path }) => method === before.method && path === before.path,
+      );
       const breaks = after ? compare(before, after) : ['is removed'];
       return breaks.map((text) => `${before.method} ${before.path}: ${text}`);
     });

@@ -33,7 +33,9 @@ function parametersOf(route: Route, example: Example, catalogue: SchemaCatalogue
   return [
     ...list('path', route.params, example.params),
     ...list('query', route.query, example.query),
-    ...Object.entries(route.headers ?? {}).map(([name, text]) => header(name, text, false, example.headers?.[name])),
+    ...Object.entries(route.headers ?? {}).map(([name, text]) =>
+      header(name, text, false, example.headers?.[name]),
+    ),
   ];
 }
 
@@ -60,7 +62,9 @@ function refusalsOf({ access, params, method, writes }: Route): Record<string, A
   const reference = (name: string) => ({ $ref: `#/components/responses/${name}` });
   return {
     ...Object.fromEntries(statuses.map((status) => [status, reference(refusalName(status))])),
-    ...(writes === 'text/html' && { 404: { description: 'The link is not valid.', content: { [writes]: {} } } }),
+    ...(writes === 'text/html' && {
+      404: { description: 'The link is not valid.', content: { [writes]: {} } },
+    }),
     default: reference('Refusal'),
   };
 }
@@ -90,7 +94,9 @@ function sharedRefusals(catalogue: SchemaCatalogue): Record<string, Answer> {
   const refusal = (statuses: string[], example?: unknown): Answer => ({
     description: statuses
       .flatMap((status) =>
-        Object.entries(PROBLEM_CODES[Number(status)] ?? {}).map(([code, text]) => `- ${status} \`${code}\`: ${text}`),
+        Object.entries(PROBLEM_CODES[Number(status)] ?? {}).map(
+          ([code, text]) => `- ${status} \`${code}\`: ${text}`,
+        ),
       )
       .join('\n'),
     content: { 'application/problem+json': { schema, example } },
@@ -102,7 +108,9 @@ function sharedRefusals(catalogue: SchemaCatalogue): Record<string, Answer> {
     NotFound: refusal(['404']),
     Refusal: {
       ...refusal(Object.keys(PROBLEM_CODES)),
-      headers: { 'Retry-After': { description: 'Seconds to wait, with 429 and 503.', schema: { type: 'integer' } } },
+      headers: {
+        'Retry-After': { description: 'Seconds to wait, with 429 and 503.', schema: { type: 'integer' } },
+      },
     },
   };
 }
@@ -119,7 +127,11 @@ function webhookOperations(examples: Record<string, Example>, catalogue: SchemaC
       parameters: [
         header('webhook-id', 'The same on every try, so use it to drop repeats.', true),
         header('webhook-timestamp', 'Of this try, in seconds since 1970.', true),
-        header('webhook-signature', '`v1,` and the HMAC-SHA256 of `<id>.<timestamp>.<body>` in base64.', true),
+        header(
+          'webhook-signature',
+          '`v1,` and the HMAC-SHA256 of `<id>.<timestamp>.<body>` in base64.',
+          true,
+        ),
       ],
       requestBody: { required: true, content: { [JSON_TYPE]: form } },
       responses: {
@@ -164,7 +176,10 @@ export function openApiDocument(version: string, examples = recordedExamples()):
       license: { name: 'MIT', identifier: 'MIT' },
     },
     servers: [{ url: '/' }],
-    tags: [...Object.keys(ROUTE_GROUPS), WEBHOOKS_HEADING].map((name) => ({ name, description: INTRODUCTIONS[name] })),
+    tags: [...Object.keys(ROUTE_GROUPS), WEBHOOKS_HEADING].map((name) => ({
+      name,
+      description: INTRODUCTIONS[name],
+    })),
     paths,
     webhooks,
     components: {

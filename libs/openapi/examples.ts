@@ -20,7 +20,9 @@ export const recordedExamples = () =>
 
 /** The path and query string of a call. */
 export function targetOf(path: string, { params = {}, query = {} }: ExampleRequest): string {
-  const search = new URLSearchParams(Object.entries(query).map(([name, value]): [string, string] => [name, String(value)]));
+  const search = new URLSearchParams(
+    Object.entries(query).map(([name, value]): [string, string] => [name, String(value)]),
+  );
   const filled = path.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(params[name] ?? ''));
   return search.size > 0 ? `${filled}?${search.toString()}` : filled;
 }

@@ -64,7 +64,12 @@ export type Operations = Record<string, Record<string, Operation>>;
 
 export interface OpenApiDocument {
   openapi: string;
-  info: { title: string; version: string; description: string; license: { name: string; identifier: string } };
+  info: {
+    title: string;
+    version: string;
+    description: string;
+    license: { name: string; identifier: string };
+  };
   servers: { url: string }[];
   tags: { name: string; description: string | undefined }[];
   paths: Operations;
@@ -80,5 +85,9 @@ export const nameIn = (reference: string) => reference.slice(reference.lastIndex
 
 export const operationsIn = (operations: Operations) =>
   Object.entries(operations).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => ({ ...operation, method: method.toUpperCase(), path })),
+    Object.entries(methods).map(([method, operation]) => ({
+      ...operation,
+      method: method.toUpperCase(),
+      path,
+    })),
   );

@@ -2,14 +2,15 @@
 export const CONVENTIONS = {
   Keys: 'Send `Authorization: Bearer <key>`. A key has scopes, and each route names those that may call it; `admin` may call all.',
   'User tokens':
-    "An app calls `/v1/me/...` with a token from `POST /v1/users/{id}/tokens`. A backend reaches the same under `/v1/users/{id}/...` with its key.",
+    'An app calls `/v1/me/...` with a token from `POST /v1/users/{id}/tokens`. A backend reaches the same under `/v1/users/{id}/...` with its key.',
   Ids: 'Your own ids are any text of 1 to 255 characters; an integer stands for its digits. `PUT` creates or replaces, except that users and preferences merge, and `null` clears.',
   Times:
     'Instants are RFC 3339 with an offset, and are answered in UTC. Durations read `500ms`, `30s`, `10m`, `2h` or `7d`. Zones are IANA names.',
   Lists: 'A list answers `{items, nextCursor}`. Pass `nextCursor` as `cursor` until it is null.',
   Batches:
     "A batch takes up to 1,000 entries and answers 200 with `results` in their order, each the single call's answer or `{error}`.",
-  Limits: 'A JSON body may have 256 kB and 32 levels of nesting, and a batch 10 MB. An unknown field is refused.',
+  Limits:
+    'A JSON body may have 256 kB and 32 levels of nesting, and a batch 10 MB. An unknown field is refused.',
   Tracing: 'Answers carry `X-Trace-Id`, which is taken from a `traceparent` header if you send one.',
   'Later releases':
     'They may add routes, fields, error codes and the values of a choice, so ignore what you do not know.',
@@ -27,7 +28,7 @@ export const INTRODUCTIONS: Record<string, string> = {
   Categories: 'A category is what a user opts out of. Every workflow names one.',
   Endpoints: 'An endpoint is a service of yours that receives webhooks.',
   Users: "The directory holds each person's addresses, language, time zone and attributes.",
-  Tokens: "A token lets an app act as one user, so that no key leaves your servers.",
+  Tokens: 'A token lets an app act as one user, so that no key leaves your servers.',
   Devices: 'A device is where a push goes.',
   Preferences: 'Opt-outs by channel and category, and quiet hours. Any `false` that applies wins.',
   Topics: 'A topic is a named set of users, for use as an audience.',

@@ -19,7 +19,8 @@ function tidy(source: z.core.$ZodType, schema: Schema, io: Direction): void {
   if (io === 'output' && schema.additionalProperties === false) delete schema.additionalProperties;
 }
 
-const ignoresCase = (check: object) => check instanceof z.core.$ZodCheckRegex && check._zod.def.pattern.ignoreCase;
+const ignoresCase = (check: object) =>
+  check instanceof z.core.$ZodCheckRegex && check._zod.def.pattern.ignoreCase;
 
 /** Converts schemas, and gathers the named ones for `components`. */
 export class SchemaCatalogue {

@@ -16,7 +16,9 @@ function formsOf(schema: Schema, named: Named): Form[] {
 }
 
 const holds = (wide: Form, narrow: Form) =>
-  wide.type === undefined || wide.type === narrow.type || (wide.type === 'number' && narrow.type === 'integer');
+  wide.type === undefined ||
+  wide.type === narrow.type ||
+  (wide.type === 'number' && narrow.type === 'integer');
 const valuesOf = (form: Form) => (form.const === undefined ? form.enum : [form.const]);
 const othersOf = ({ additionalProperties: others }: Form) => (typeof others === 'object' ? others : {});
 const sizeOf = (bound: number | string) => (typeof bound === 'string' ? durationMs(bound) : bound);
@@ -35,9 +37,13 @@ function tighterLimits(old: Form, now: Form): string[] {
   const [before, after] = [valuesOf(old), valuesOf(now)];
   const lost = after && (before ?? ['every value']).filter((value) => !after.includes(value));
   return [
-    ...[...tighter(LOWER_BOUNDS, 1), ...tighter(UPPER_BOUNDS, -1)].map((key) => `has a tighter ${key}, ${now[key]}`),
+    ...[...tighter(LOWER_BOUNDS, 1), ...tighter(UPPER_BOUNDS, -1)].map(
+      (key) => `has a tighter ${key}, ${now[key]}`,
+    ),
     // Whether one pattern takes all that another did cannot be told, so any change counts.
-    ...(['pattern', 'format'] as const).flatMap((key) => (now[key] && now[key] !== old[key] ? `has another ${key}` : [])),
+    ...(['pattern', 'format'] as const).flatMap((key) =>
+      now[key] && now[key] !== old[key] ? `has another ${key}` : [],
+    ),
     ...(lost ?? []).map((value) => `no longer takes ${String(value)}`),
   ];
 }
@@ -53,13 +59,15 @@ export class SchemaComparison {
   breaks(old: Schema, now: Schema, place: string): string[] {
     const [before, after] = [formsOf(old, this.oldNamed), formsOf(now, this.newNamed)];
     if (this.direction === 'received') return this.receivedBreaks(before, after, place);
-    const keepsDefault = old.default === undefined || JSON.stringify(old.default) === JSON.stringify(now.default);
+    const keepsDefault =
+      old.default === undefined || JSON.stringify(old.default) === JSON.stringify(now.default);
     return [
       ...(keepsDefault ? [] : [`${place} has another default`]),
       ...before.flatMap(
         (form) =>
-          fewest(after.filter((one) => holds(one, form)).map((one) => this.sentFormBreaks(form, one, place))) ??
-          `${place} no longer takes ${form.type ?? 'any value'}`,
+          fewest(
+            after.filter((one) => holds(one, form)).map((one) => this.sentFormBreaks(form, one, place)),
+          ) ?? `${place} no longer takes ${form.type ?? 'any value'}`,
       ),
     ];
   }
@@ -71,17 +79,25 @@ export class SchemaComparison {
     return [
       ...tighterLimits(old, now).map((text) => `${place} ${text}`),
       ...(closes ? [`${place} no longer takes other fields`] : []),
-      ...(now.required ?? []).flatMap((key) => (old.required?.includes(key) ? [] : `${place}.${key} is now required`)),
+      ...(now.required ?? []).flatMap((key) =>
+        old.required?.includes(key) ? [] : `${place}.${key} is now required`,
+      ),
       ...this.fieldBreaks(old, now, place),
       ...inner(old.items, now.items, `${place}[]`),
       ...inner(old.propertyNames ?? { type: 'string' }, now.propertyNames, `${place} (its keys)`),
-      ...(old.additionalProperties && now.additionalProperties ? inner(othersOf(old), othersOf(now), `${place}.*`) : []),
+      ...(old.additionalProperties && now.additionalProperties
+        ? inner(othersOf(old), othersOf(now), `${place}.*`)
+        : []),
     ];
   }
 
   private receivedBreaks(before: Form[], after: Form[], place: string): string[] {
     const compared = (pairs: (readonly [Form, Form])[]) =>
-      fewest(pairs.filter(([old, now]) => holds(old, now)).map(([old, now]) => this.receivedFormBreaks(old, now, place)));
+      fewest(
+        pairs
+          .filter(([old, now]) => holds(old, now))
+          .map(([old, now]) => this.receivedFormBreaks(old, now, place)),
+      );
     const strange = after.flatMap(
       (now) => compared(before.map((old) => [old, now])) ?? `${place} may now be ${now.type ?? 'any value'}`,
     );

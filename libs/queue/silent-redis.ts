@@ -17,12 +17,12 @@ export function reconnectWhenSilent(clients: Client[], silenceMs: number): Task 
   for (const client of clients) {
     const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Client;
     Object.assign(client, {
- duplicate(...args: unknown[]) {
- const copy = duplicate(...args);
- duplicates.push(copy);
- return copy;
- },
- });
+      duplicate(...args: unknown[]) {
+        const copy = duplicate(...args);
+        duplicates.push(copy);
+        return copy;
+      },
+    });
   }
 
   function look(node: Redis): void {

@@ -14,6 +14,7 @@ export function readTextFile(path: string): string {
   }
   const lines = legacyHookDecode(bytes, 'utf-8').split(/\r\n?|\n/);
   const garbled = lines.findIndex((line) => line.includes('\uFFFD') || line.includes('\0'));
-  if (garbled >= 0) throw new UsageError(`${path}:${garbled + 1}: this is not UTF-8 text; save the file as UTF-8`);
+  if (garbled >= 0)
+    throw new UsageError(`${path}:${garbled + 1}: this is not UTF-8 text; save the file as UTF-8`);
   return lines.join('\n');
 }

@@ -45,7 +45,11 @@ export class ApiClient {
     });
     const text = await response.body.text();
     contractWatch.inspect(() =>
-      answerFaults(method, path, { status: response.statusCode, type: response.headers['content-type'], text }),
+      answerFaults(method, path, {
+        status: response.statusCode,
+        type: response.headers['content-type'],
+        text,
+      }),
     );
     const isJson = /[/+]json/.test(String(response.headers['content-type']));
     return {

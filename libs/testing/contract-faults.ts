@@ -21,7 +21,8 @@ const OPERATIONS = Object.entries(ROUTES)
   // A fixed segment wins over a parameter.
   .sort((a, b) => a.route.path.split('{').length - b.route.path.split('{').length);
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null;
 
 /** Parsing drops undeclared fields and fills in defaults, so whatever it changed was not as declared. */
 function changesOf(given: unknown, parsed: unknown, path: string): string[] {
@@ -61,7 +62,8 @@ export function answerFaults(method: string, path: string, answer: RawAnswer): s
   const type = mediaTypeOf(answer);
   const faults = () => {
     // A page for people tells them of a refusal in a page.
-    if (answer.status >= 400) return type === 'text/html' && operation.route.writes === type ? [] : refusalFaults(answer);
+    if (answer.status >= 400)
+      return type === 'text/html' && operation.route.writes === type ? [] : refusalFaults(answer);
     if (!form) return ['the status is not declared'];
     if (type !== form.type) return [`the type is ${type}, and not ${form.type}`];
     return form.schema ? bodyFaults(form.schema, JSON.parse(answer.text)) : [];
@@ -71,6 +73,7 @@ export function answerFaults(method: string, path: string, answer: RawAnswer): s
 
 export function webhookFaults(body: { type: string }): string[] {
   const { stepWebhook, ...own } = WEBHOOKS;
-  const webhook = Object.values(own).find((one) => one.body.shape.type.safeParse(body.type).success) ?? stepWebhook;
+  const webhook =
+    Object.values(own).find((one) => one.body.shape.type.safeParse(body.type).success) ?? stepWebhook;
   return bodyFaults(webhook.body, body).map((fault) => `the webhook ${body.type}: ${fault}`);
 }

@@ -4,17 +4,27 @@ import { type Content, type OpenApiDocument, operationsIn, type Schema } from '#
 
 /** By operation id, each way in which its example is missing or breaks the document's own schemas. */
 export function exampleFaults(document: OpenApiDocument): Map<string, string[]> {
-  const ajv = new Ajv2020({ keywords: ['components', 'x-shortest', 'x-longest'], strictTypes: false, inlineRefs: false, code: { optimize: false }, validateSchema: false });
+  const ajv = new Ajv2020({
+    keywords: ['components', 'x-shortest', 'x-longest'],
+    strictTypes: false,
+    inlineRefs: false,
+    code: { optimize: false },
+    validateSchema: false,
+  });
   formats.default(ajv);
   ajv.addSchema({ components: document.components }, 'api');
 
   function valueFaults(place: string, schema: Schema, value: unknown): string[] {
-    const linked = JSON.parse(JSON.stringify(schema).replaceAll('"#/components', '"api#/components')) as Schema;
+    const linked = JSON.parse(
+      JSON.stringify(schema).replaceAll('"#/components', '"api#/components'),
+    ) as Schema;
     return ajv.validate(linked, value) ? [] : [ajv.errorsText(ajv.errors, { dataVar: place })];
   }
 
   function contentFaults(place: string, contents: Content[]): string[] {
-    const shown = contents.flatMap((content) => Object.values(content)).filter(({ example }) => example !== undefined);
+    const shown = contents
+      .flatMap((content) => Object.values(content))
+      .filter(({ example }) => example !== undefined);
     if (contents.length > 0 && shown.length === 0) return [`${place} has no example`];
     return shown.flatMap(({ schema = {}, example }) => valueFaults(place, schema, example));
   }
@@ -30,7 +40,9 @@ export function exampleFaults(document: OpenApiDocument): Map<string, string[]> 
         ...contentFaults('body', requestBody ? [requestBody.content] : []),
         ...contentFaults(
           'answer',
-          Object.entries(responses).flatMap(([status, { content }]) => (status.startsWith('2') && content ? [content] : [])),
+          Object.entries(responses).flatMap(([status, { content }]) =>
+            status.startsWith('2') && content ? [content] : [],
+          ),
         ),
       ],
     ],

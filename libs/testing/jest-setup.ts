@@ -4,7 +4,8 @@ import { contractWatch } from './contract-watch.js';
 function failOnContractFaults(): void {
   const faults = [...contractWatch.faults];
   contractWatch.faults.clear();
-  if (faults.length > 0) throw new Error(`Belfry departed from libs/contracts:\n${faults.slice(0, 20).join('\n')}`);
+  if (faults.length > 0)
+    throw new Error(`Belfry departed from libs/contracts:\n${faults.slice(0, 20).join('\n')}`);
 }
 
 contractWatch.isOn = true;

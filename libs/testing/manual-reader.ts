@@ -1,4 +1,12 @@
-import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { type CodeBlock, MarkdownPage } from './markdown.js';
@@ -62,9 +70,11 @@ export class ManualReader {
     const blocks = page.codeBlocks;
     for (const [index, block] of blocks.entries()) {
       const next = blocks[index + 1];
-      if (block.language === 'sh') await this.type(block.text, next?.language === 'text' ? next.text : undefined);
+      if (block.language === 'sh')
+        await this.type(block.text, next?.language === 'text' ? next.text : undefined);
       else if (block.language !== 'text') await this.takeFile(block, page);
-      else if (blocks[index - 1]?.language !== 'sh') throw new Error(`No command prints this:\n${block.text}`);
+      else if (blocks[index - 1]?.language !== 'sh')
+        throw new Error(`No command prints this:\n${block.text}`);
     }
   }
 

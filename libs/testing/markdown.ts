@@ -37,7 +37,9 @@ export class MarkdownPage {
 
   get anchors(): string[] {
     const slugger = new GithubSlugger();
-    return this.tokens.flatMap((token) => (token.type === 'heading' ? [slugger.slug(wordsOf(token.tokens))] : []));
+    return this.tokens.flatMap((token) =>
+      token.type === 'heading' ? [slugger.slug(wordsOf(token.tokens))] : [],
+    );
   }
 
   get codeBlocks(): CodeBlock[] {

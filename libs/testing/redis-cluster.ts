@@ -24,7 +24,9 @@ export class RedisCluster {
       nodes.push(node);
     }
     for (const node of nodes)
-      await eventually(async () => String(await node.command('cluster', 'info')).includes('cluster_state:ok'));
+      await eventually(async () =>
+        String(await node.command('cluster', 'info')).includes('cluster_state:ok'),
+      );
     return cluster;
   }
 

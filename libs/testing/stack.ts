@@ -166,7 +166,9 @@ export class Stack {
   }
 
   /** Runs the action with a Redis client and the keys that are this installation's. */
-  async withRedisKeys<Result>(action: (redis: Redis | Cluster, keys: string[]) => Promise<Result>): Promise<Result> {
+  async withRedisKeys<Result>(
+    action: (redis: Redis | Cluster, keys: string[]) => Promise<Result>,
+  ): Promise<Result> {
     const { id } = only(await this.sql<{ id: string }>('select id from installation'));
     const { REDIS_URL = 'redis://no-redis.invalid', REDIS_CLUSTER_NODES } = this.env;
     const redis = REDIS_CLUSTER_NODES ? new Cluster(REDIS_CLUSTER_NODES.split(',')) : new Redis(REDIS_URL);

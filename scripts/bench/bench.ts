@@ -10,13 +10,20 @@ export interface Figure {
   atMost?: number;
 }
 
-export const isMet = ({ value, atLeast = -Infinity, atMost = Infinity }: Figure) => value >= atLeast && value <= atMost;
+export const isMet = ({ value, atLeast = -Infinity, atMost = Infinity }: Figure) =>
+  value >= atLeast && value <= atMost;
 
-export const shown = (value: number) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 });
+export const shown = (value: number) =>
+  value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 });
 
 export function lineOf(figure: Figure): string {
   const { name, value, unit, atLeast, atMost } = figure;
-  const target = atLeast !== undefined ? `at least ${shown(atLeast)}` : atMost !== undefined ? `at most ${shown(atMost)}` : '';
+  const target =
+    atLeast !== undefined
+      ? `at least ${shown(atLeast)}`
+      : atMost !== undefined
+        ? `at most ${shown(atMost)}`
+        : '';
   const verdict = isMet(figure) ? target && `met: ${target}` : `MISSED: ${target || 'a number'}`;
   return `${name.padEnd(68)} ${shown(value).padStart(10)} ${unit.padEnd(6)} ${verdict}`.trimEnd();
 }

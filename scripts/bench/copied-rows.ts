@@ -19,7 +19,9 @@ async function copyNewestRow(stack: Stack, table: string, count: number, changes
     where table_schema = 'public' and table_name = $1 order by ordinal_position`,
     [table],
   );
-  const values = columns.map(({ name }) => (name === 'id' ? `${id} + n` : (changes[name] ?? `original.${name}`)));
+  const values = columns.map(({ name }) =>
+    name === 'id' ? `${id} + n` : (changes[name] ?? `original.${name}`),
+  );
   // Building an index afterwards is many times quicker than keeping it up row by row.
   const indexes = await stack.sql<{ drop: string; build: string }>(
     `select coalesce('alter table ' || $1::text || ' drop constraint ' || conname, 'drop index ' || indexrelid::regclass) as drop,

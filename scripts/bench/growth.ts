@@ -12,5 +12,10 @@ export function reportGrowth(bench: Bench, small: Run, large: Run): void {
   bench.report({ name: '  against the first', value: large.rate / small.rate, unit: 'times', atLeast: 0.8 });
   bench.report({ name: 'Peak memory in the first', value: small.peakMb, unit: 'MB' });
   bench.report({ name: 'Peak memory in the second', value: large.peakMb, unit: 'MB' });
-  bench.report({ name: '  against the first', value: large.peakMb / small.peakMb, unit: 'times', atMost: 1.2 });
+  bench.report({
+    name: '  against the first',
+    value: large.peakMb / small.peakMb,
+    unit: 'times',
+    atMost: 1.2,
+  });
 }

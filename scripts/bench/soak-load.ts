@@ -37,7 +37,11 @@ export async function prepareMixedLoad({ stack }: WebhookLoad): Promise<void> {
 }
 
 /** Publishes by the clock, however slowly Belfry answers, until it is stopped. Gives the number of failed requests. */
-export async function runMixedLoad(load: WebhookLoad, probes: Probes, stopping: AbortSignal): Promise<number> {
+export async function runMixedLoad(
+  load: WebhookLoad,
+  probes: Probes,
+  stopping: AbortSignal,
+): Promise<number> {
   const inFlight = new Set<Promise<unknown>>();
   let failed = 0;
   const start = performance.now();
@@ -46,7 +50,10 @@ export async function runMixedLoad(load: WebhookLoad, probes: Probes, stopping: 
       const id = tick * PERSONAL + index;
       return { type: 'post.replied', subject: { id }, recipients: [`user-${id % SAMPLE_USERS}`] };
     });
-    for (const request of [probes.send(), load.stack.publishMany([...load.nextEvents(WEBHOOKS), ...replies])]) {
+    for (const request of [
+      probes.send(),
+      load.stack.publishMany([...load.nextEvents(WEBHOOKS), ...replies]),
+    ]) {
       const ending: Promise<unknown> = request.catch(() => failed++).finally(() => inFlight.delete(ending));
       inFlight.add(ending);
     }

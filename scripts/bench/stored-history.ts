@@ -99,7 +99,9 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
       stack.sql(`${storeEvents(events, users)}; ${storeDeliveries(broadcastId, users)}`),
     ]),
   );
-  await Promise.all([PENDING_WORK, TALLIES, storeBroadcast(broadcastId, users)].map((step) => stack.sql(step)));
+  await Promise.all(
+    [PENDING_WORK, TALLIES, storeBroadcast(broadcastId, users)].map((step) => stack.sql(step)),
+  );
   await stack.start(['console', 'ingest', 'directory', 'inbox']);
   const isFolded = async () =>
     only(await stack.sql<{ left: boolean }>('select exists (select from tallies) as left')).left === false;

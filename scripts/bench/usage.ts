@@ -9,7 +9,10 @@ const TICKS_PER_SECOND = 100;
 /** The fields of `/proc/<pid>/stat` after the program's name; none once the process has ended. */
 function statOf(pid: number | undefined): number[] {
   try {
-    return readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /, '').split(' ').map(Number);
+    return readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /, '')
+      .split(' ')
+      .map(Number);
   } catch {
     return [];
   }
@@ -22,12 +25,16 @@ export const cpuSeconds = (pid: number | undefined) =>
     .reduce((sum, ticks) => sum + ticks, 0) / TICKS_PER_SECOND;
 
 export async function postgresCpuSeconds(stack: Stack): Promise<number> {
-  const children = await stack.sql<{ pid: number; type: string }>('select pid, backend_type as type from pg_stat_activity');
+  const children = await stack.sql<{ pid: number; type: string }>(
+    'select pid, backend_type as type from pg_stat_activity',
+  );
   const parent = statOf(children.find(({ type }) => type === 'checkpointer')?.pid)[1];
   return children.reduce((sum, { pid }) => sum + cpuSeconds(pid), cpuSeconds(parent));
 }
 
-export async function redisUsage({ env }: Stack): Promise<{ cpuSeconds: number; bytes: number; keys: number }> {
+export async function redisUsage({
+  env,
+}: Stack): Promise<{ cpuSeconds: number; bytes: number; keys: number }> {
   const redis = new Redis(env.REDIS_URL ?? 'redis://no-redis.invalid');
   const [info, keys] = await Promise.all([redis.info(), redis.dbsize()]).finally(() => redis.disconnect());
   const field = (name: string) => Number(new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1]);

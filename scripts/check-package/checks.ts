@@ -14,7 +14,10 @@ export function checkContents(installed: string): number {
   const files = readdirSync(installed, { recursive: true, encoding: 'utf8' }).filter(
     (name) => !name.startsWith('node_modules') && statSync(join(installed, name)).isFile(),
   );
-  assert.deepEqual(files.filter((name) => !SHIPPED.test(name) || NOT_NEEDED.test(name)), []);
+  assert.deepEqual(
+    files.filter((name) => !SHIPPED.test(name) || NOT_NEEDED.test(name)),
+    [],
+  );
   for (const name of ['LICENSE', 'CREDITS.md']) assert(files.includes(name), `${name} is missing`);
   return files.length;
 }
@@ -57,7 +60,10 @@ async function checkPages(url: string): Promise<void> {
   const [, script] = /<script[^>]* src="([^"]+)"/.exec(await textAt(new URL('/console/', url))) ?? [];
   assert(script, 'The console names no script.');
   await textAt(new URL(script, url));
-  assert.match(await textAt(new URL('/console/licenses.md', url)), /@mantine\/core[^]*Permission is hereby granted/);
+  assert.match(
+    await textAt(new URL('/console/licenses.md', url)),
+    /@mantine\/core[^]*Permission is hereby granted/,
+  );
   await textAt(new URL('/docs', url));
 }
 
@@ -82,7 +88,10 @@ export async function checkService(project: string): Promise<void> {
     await run(belfry, ['send', 'order.shipped', '--to', 'ada', '--data', data], project, env);
     const [mail] = smtp.mails.items;
     assert(mail, 'No mail arrived.');
-    assert.deepEqual([mail.to, (await parseMail(mail)).subject], [['ada@example.com'], 'Order A-1001 has shipped']);
+    assert.deepEqual(
+      [mail.to, (await parseMail(mail)).subject],
+      [['ada@example.com'], 'Order A-1001 has shipped'],
+    );
     await checkPages(url);
   } finally {
     await server?.stop('SIGKILL');

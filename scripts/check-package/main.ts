@@ -19,7 +19,13 @@ async function gitUrl(): Promise<string> {
   const repository = join(scratch, 'belfry.git');
   await run('git', ['init', '--quiet', '--bare', repository], scratch);
   const settings = ['user.name=Belfry', 'user.email=belfry@example.com', 'commit.gpgSign=false'];
-  const git = [...settings.flatMap((setting) => ['-c', setting]), '--git-dir', repository, '--work-tree', '.'];
+  const git = [
+    ...settings.flatMap((setting) => ['-c', setting]),
+    '--git-dir',
+    repository,
+    '--work-tree',
+    '.',
+  ];
   await run('git', [...git, 'add', '--all'], PROJECT_ROOT);
   await run('git', [...git, 'commit', '--quiet', '--message', 'Snapshot'], PROJECT_ROOT);
   return `git+${pathToFileURL(repository).href}`;

@@ -34,7 +34,8 @@ function breaks(): string[] {
 const found = breaks();
 if (found.length > 0) {
   console.error(`Breaking changes against ${DOCUMENT}:\n${found.map((text) => `  ${text}`).join('\n')}`);
-  if (!allowBreaking) command.error('Nothing was written. Undo them, or see docs/releasing.md on --allow-breaking.');
+  if (!allowBreaking)
+    command.error('Nothing was written. Undo them, or see docs/releasing.md on --allow-breaking.');
 }
 
 const examples = await refreshedExamples(record ? {} : recordedExamples());

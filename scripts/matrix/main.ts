@@ -41,7 +41,10 @@ async function describeStores(postgres: PostgresServer, redis: RedisServer): Pro
   const info = String(await redis.command('info', 'server'));
   const valkey = /valkey_version:(\S+)/.exec(info)?.[1];
   const name = valkey ? `Valkey ${valkey}` : `Redis ${/redis_version:(\S+)/.exec(info)?.[1]}`;
-  return [`PostgreSQL ${row?.server_version.split(' ')[0]}`, info.includes('_mode:cluster') ? `${name} as a Cluster` : name];
+  return [
+    `PostgreSQL ${row?.server_version.split(' ')[0]}`,
+    info.includes('_mode:cluster') ? `${name} as a Cluster` : name,
+  ];
 }
 
 async function testOn(programs: Programs): Promise<{ passed: boolean; parts: string[] }> {

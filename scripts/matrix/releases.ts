@@ -32,7 +32,8 @@ export function obtain({ program, major, conda }: Release): string {
   if (existsSync(path)) return path;
 
   const micromamba = findProgram('micromamba');
-  if (!micromamba) throw new UsageError(`${wanted} is not on the PATH, nor is micromamba, which could get it.`);
+  if (!micromamba)
+    throw new UsageError(`${wanted} is not on the PATH, nor is micromamba, which could get it.`);
   console.error(`Getting ${wanted} from conda-forge...`);
   const channel = ['-c', 'conda-forge', '--override-channels'];
   const spec = major ? `${conda}=${major}` : conda;

@@ -37,7 +37,11 @@ async function createBoard({ broker }: Context): Promise<RequestHandler> {
 function omitOutsideLinks(response: Response): void {
   const send = response.send.bind(response);
   response.send = (body: unknown) =>
-    send(typeof body === 'string' && body.startsWith('<!DOCTYPE') ? body.replace(/<link href="https:[^>]*>/g, '') : body);
+    send(
+      typeof body === 'string' && body.startsWith('<!DOCTYPE')
+        ? body.replace(/<link href="https:[^>]*>/g, '')
+        : body,
+    );
 }
 
 /** Bull Board, read-only: the jobs only mirror PostgreSQL, so changing one would change nothing for long. */

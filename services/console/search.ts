@@ -62,7 +62,11 @@ interface Concern {
   addresses: string[];
 }
 
-async function readTraces(db: Db, hits: Hit[], { userIds, deliveryId, addresses }: Concern): Promise<Trace[]> {
+async function readTraces(
+  db: Db,
+  hits: Hit[],
+  { userIds, deliveryId, addresses }: Concern,
+): Promise<Trace[]> {
   if (hits.length === 0) return [];
   const ids = hits.map(({ id }) => id);
   const narrow = hits.filter(({ matchedBy }) =>

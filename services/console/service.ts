@@ -56,10 +56,4 @@ const startOperations: StartService = (context) => {
   };
 };
 
-export const start = serviceOf(
-  startOperations,
-  startStats,
-  startAlerts,
-  startRetention,
-  startResealing,
-);
+export const start = serviceOf(startOperations, startStats, startAlerts, startRetention, startResealing);

@@ -11,12 +11,14 @@ export const condition = z
   .max(2000)
   .describe('A Liquid condition, such as data.total > 100.');
 
-export const retryPolicy = z.strictObject({
-  attempts: z.int().min(1).max(25).default(4).describe('The first try and its retries.'),
-  backoff: durationBetween('1ms', '1d').default('15s'),
-  factor: z.number().min(1).max(100).default(6),
-  maxAge: durationBetween('100ms', '30d').default('24h'),
-}).meta({ id: 'RetryPolicy' });
+export const retryPolicy = z
+  .strictObject({
+    attempts: z.int().min(1).max(25).default(4).describe('The first try and its retries.'),
+    backoff: durationBetween('1ms', '1d').default('15s'),
+    factor: z.number().min(1).max(100).default(6),
+    maxAge: durationBetween('100ms', '30d').default('24h'),
+  })
+  .meta({ id: 'RetryPolicy' });
 export type RetryPolicy = z.output<typeof retryPolicy>;
 
 /** Tells one digest, or one throttle, from another for the same person. */
@@ -34,7 +36,8 @@ const digest = z
       .default(100)
       .describe('How many of the latest events a template sees. `eventCount` counts them all.'),
   })
-  .refine(({ window, schedule }) => !window !== !schedule, 'give either window or schedule').meta({ id: 'Digest' });
+  .refine(({ window, schedule }) => !window !== !schedule, 'give either window or schedule')
+  .meta({ id: 'Digest' });
 export type Digest = z.output<typeof digest>;
 
 /** Each is a delivery's state or its reason. */

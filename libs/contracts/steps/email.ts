@@ -11,4 +11,6 @@ export const emailStep = channelStep('email', {
   layout: shortText.optional().describe("A layout's key; `default` is built in."),
   from: mailbox.optional().describe("Such as Shop <shop@example.com>. By default the provider's."),
   replyTo: mailbox.optional(),
-}).refine(({ html, text }) => html ?? text, { path: ['text'], error: 'an email needs html, text or both' }).meta({ id: 'EmailStep' });
+})
+  .refine(({ html, text }) => html ?? text, { path: ['text'], error: 'an email needs html, text or both' })
+  .meta({ id: 'EmailStep' });

@@ -66,7 +66,9 @@ export const pushStep = channelStep('push', {
     .optional()
     .describe('Only devices of these apps. All, if absent.'),
   ...vendorFields,
-}).refine(({ title, body, data }) => title ?? body ?? data, {
-  path: ['body'],
-  error: 'a push needs a title, a body or data',
-}).meta({ id: 'PushStep' });
+})
+  .refine(({ title, body, data }) => title ?? body ?? data, {
+    path: ['body'],
+    error: 'a push needs a title, a body or data',
+  })
+  .meta({ id: 'PushStep' });

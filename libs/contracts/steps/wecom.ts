@@ -24,4 +24,5 @@ export const wecomStep = channelStep('wecom', {
   .refine(({ format, mentions }) => format !== 'markdown' || !mentions?.includes(EVERYONE), {
     path: ['mentions'],
     error: 'WeCom mentions everyone only in the text format',
-  }).meta({ id: 'WecomStep' });
+  })
+  .meta({ id: 'WecomStep' });

@@ -7,6 +7,9 @@ export class CalendarMirror extends HttpFake<number> {
   }
 
   protected success(year: number): FakeReply {
-    return { status: 200, body: { year, days: [{ name: "New Year's Day", date: `${year}-01-01`, isOffDay: true }] } };
+    return {
+      status: 200,
+      body: { year, days: [{ name: "New Year's Day", date: `${year}-01-01`, isOffDay: true }] },
+    };
   }
 }

@@ -7,7 +7,9 @@ async function noticesAndItems(tour: Tour): Promise<void> {
   await tour.call('listNotices', { query: { limit: 20 } });
   await tour.call('withdrawNotice', { params: { id } });
 
-  const { items } = await tour.call<{ items: { id: string }[] }>('listInboxForMe', { query: { kind: 'activity' } });
+  const { items } = await tour.call<{ items: { id: string }[] }>('listInboxForMe', {
+    query: { kind: 'activity' },
+  });
   const ids = items.map((item) => item.id);
   await tour.callBothForms('listInbox', 'ada', { query: { kind: 'activity' } });
   await tour.callBothForms('getInboxItem', 'ada', { params: { itemId: ids[0] ?? '' } });
@@ -19,7 +21,10 @@ async function noticesAndItems(tour: Tour): Promise<void> {
 }
 
 async function chats(tour: Tour): Promise<void> {
-  for (const [form, user] of [['ForMe', {}], ['', { id: 'ada' }]] as const) {
+  for (const [form, user] of [
+    ['ForMe', {}],
+    ['', { id: 'ada' }],
+  ] as const) {
     const params = { ...user, peerId: 'mei' };
     const body = { body: 'Has your kettle come?', clientId: form ? 'phone-1' : 'web-1' };
     const { id: messageId } = await tour.call(`sendChatMessage${form}`, { params, body });

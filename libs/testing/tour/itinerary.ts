@@ -10,5 +10,6 @@ import { userStops } from './user-stops.js';
  * so what is deleted is made for the purpose, and every URL is that of a fake.
  */
 export async function playTour(tour: Tour): Promise<void> {
-  for (const stops of [userStops, sendingStops, inboxStops, schedulingStops, operationStops]) await stops(tour);
+  for (const stops of [userStops, sendingStops, inboxStops, schedulingStops, operationStops])
+    await stops(tour);
 }

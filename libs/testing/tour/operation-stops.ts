@@ -3,15 +3,22 @@ import type { Tour } from './tour.js';
 
 async function deadLetters(tour: Tour): Promise<void> {
   const steps = [{ channel: 'email', subject: 'Your refund', text: 'We have sent you {{ data.amount }}.' }];
-  await tour.call('putWorkflow', { params: { key: 'refund' }, body: { on: 'order.refunded', category: 'refunds', steps } });
-  const letters = await tour.stack.settled(await tour.stack.publish({ type: 'order.refunded', recipients: ['sam'] }));
+  await tour.call('putWorkflow', {
+    params: { key: 'refund' },
+    body: { on: 'order.refunded', category: 'refunds', steps },
+  });
+  const letters = await tour.stack.settled(
+    await tour.stack.publish({ type: 'order.refunded', recipients: ['sam'] }),
+  );
   await tour.receive('deliveryWebhook', 'delivery.dead');
   await tour.receive('alertWebhook', 'belfry.alert.started');
   await tour.call('listAlerts', { query: { active: true } });
   await tour.call('listDeadLetters', { query: { reason: 'template_error' } });
   await tour.call('groupDeadLetters');
   await tour.call('exportDeadLetters', { query: { workflow: 'refund' } });
-  await tour.call('replayDeadLetters', { body: { filter: { workflow: 'refund' }, version: 'latest', dryRun: true } });
+  await tour.call('replayDeadLetters', {
+    body: { filter: { workflow: 'refund' }, version: 'latest', dryRun: true },
+  });
   await tour.call('discardDeadLetters', { body: { ids: letters.map(({ id }) => id) } });
 }
 
@@ -24,9 +31,18 @@ async function providersAndReceipts(tour: Tour): Promise<void> {
 
   const bounce = { type: 'hard_bounce', address: 'gone@example.com', detail: '550 No such user' };
   await tour.call('postEmailReceipt', { body: bounce });
-  await tour.call('postEmailReceipts', { body: { receipts: [{ type: 'complaint', address: 'cross@example.com' }] } });
-  const { headers, body } = tour.twilio.signed(`${tour.url}/callbacks/twilio`, { From: '+14155550124', Body: 'STOP' });
-  await tour.call('postTwilioReceipt', { headers, type: 'application/x-www-form-urlencoded', body: body.toString() });
+  await tour.call('postEmailReceipts', {
+    body: { receipts: [{ type: 'complaint', address: 'cross@example.com' }] },
+  });
+  const { headers, body } = tour.twilio.signed(`${tour.url}/callbacks/twilio`, {
+    From: '+14155550124',
+    Body: 'STOP',
+  });
+  await tour.call('postTwilioReceipt', {
+    headers,
+    type: 'application/x-www-form-urlencoded',
+    body: body.toString(),
+  });
   await tour.call('postAliyunReceipt', {
     query: { token: tour.aliyun.env.ALIYUN_RECEIPT_TOKEN },
     body: [{ success: true, biz_id: '12345', out_id: 'from-the-send', err_code: 'DELIVERED' }],

@@ -8,7 +8,11 @@ async function calendars(tour: Tour): Promise<void> {
   const days = [{ date: `${YEAR}-07-03`, isOffDay: true, name: 'Summer outing' }];
   const sourceUrls = [`${tour.mirror.url}/holidays/{year}.json`];
   await tour.call('putCalendar', { ...office, body: { weekend: ['sat', 'sun'], days, sourceUrls } });
-  await tour.call('importCalendar', { ...office, type: 'text/csv', body: `date,isOffDay,name\n${YEAR}-12-25,true,Christmas\n` });
+  await tour.call('importCalendar', {
+    ...office,
+    type: 'text/csv',
+    body: `date,isOffDay,name\n${YEAR}-12-25,true,Christmas\n`,
+  });
   await tour.call('refreshCalendar', office);
   await tour.call('getCalendar', office);
   await tour.call('listCalendars');
@@ -24,9 +28,18 @@ const fired = (tour: Tour, path: string) =>
 
 async function reminders(tour: Tour): Promise<void> {
   const clockIn = { params: { id: 'clock-in' } };
-  const schedule = { every: 'workday', time: '09:00', timezone: 'Asia/Shanghai', calendar: 'office', leads: ['10m'] };
+  const schedule = {
+    every: 'workday',
+    time: '09:00',
+    timezone: 'Asia/Shanghai',
+    calendar: 'office',
+    leads: ['10m'],
+  };
   await tour.call('previewSchedule', { body: { schedule, from: `${YEAR}-03-01T00:00:00Z`, limit: 2 } });
-  await tour.call('putReminder', { ...clockIn, body: { type: 'clock-in.due', recipients: ['ada', 'mei'], schedule } });
+  await tour.call('putReminder', {
+    ...clockIn,
+    body: { type: 'clock-in.due', recipients: ['ada', 'mei'], schedule },
+  });
   await tour.call('getReminder', clockIn);
   await tour.call('listReminders', { query: { recipient: 'ada' } });
   const own = { params: { ...clockIn.params, userId: 'mei' } };
@@ -38,15 +51,30 @@ async function reminders(tour: Tour): Promise<void> {
   await tour.call('snoozeReminder', { ...clockIn, body: { for: '1s' } });
 
   const monthly = { rrule: 'FREQ=MONTHLY;BYDAY=-1FR', start: `${YEAR}-01-01T09:00:00` };
-  await tour.call('putReminders', { body: { reminders: [{ id: 'descale', type: 'kettle.descale', recipients: ['ada'], schedule: monthly }] } });
+  await tour.call('putReminders', {
+    body: { reminders: [{ id: 'descale', type: 'kettle.descale', recipients: ['ada'], schedule: monthly }] },
+  });
   await tour.call('deleteReminder', { params: { id: 'descale' } });
 }
 
 async function tasks(tour: Tour): Promise<void> {
-  const task = { title: 'Water the plants', priority: 'high', reminders: [{ id: 'daily', schedule: { cron: '0 18 * * *' } }] };
-  const once = { title: 'Renew the passport', dueAt: `${YEAR}-03-01T17:00:00Z`, reminders: [{ before: '1d' }] };
+  const task = {
+    title: 'Water the plants',
+    priority: 'high',
+    reminders: [{ id: 'daily', schedule: { cron: '0 18 * * *' } }],
+  };
+  const once = {
+    title: 'Renew the passport',
+    dueAt: `${YEAR}-03-01T17:00:00Z`,
+    reminders: [{ before: '1d' }],
+  };
   const forms = [
-    { name: (verb: string, rest = '') => `${verb}Task${rest}`, user: {}, key: 'id', owner: { userId: 'ada' } },
+    {
+      name: (verb: string, rest = '') => `${verb}Task${rest}`,
+      user: {},
+      key: 'id',
+      owner: { userId: 'ada' },
+    },
     { name: (verb: string, rest = '') => `${verb}UserTask${rest}`, user: { id: 'ada' }, key: 'taskId' },
     { name: (verb: string, rest = '') => `${verb}Task${rest}ForMe`, user: {}, key: 'taskId' },
   ] as const;
@@ -70,7 +98,13 @@ async function expirables(tour: Tour): Promise<void> {
   const coupons = { params: { kind: 'coupon' } };
   const coupon = (id: string) => ({ params: { ...coupons.params, id } });
   const expiresAt = `${YEAR}-03-01T00:00:00Z`;
-  const item = (id: string) => ({ id, expiresAt, userId: 'ada', group: 'spring-sale', data: { percent: 10 } });
+  const item = (id: string) => ({
+    id,
+    expiresAt,
+    userId: 'ada',
+    group: 'spring-sale',
+    data: { percent: 10 },
+  });
   await tour.call('putExpirableKind', { ...coupons, body: { endpoint: 'crm', warnBefore: ['24h'] } });
   await tour.call('getExpirableKind', coupons);
   await tour.call('listExpirableKinds');
@@ -79,7 +113,10 @@ async function expirables(tour: Tour): Promise<void> {
   await tour.call('listExpirables', coupons);
   await tour.callBothForms('listUserExpirables', 'ada', { query: { status: 'active' } });
   await tour.call('moveExpirable', { ...coupon('SPRING-1'), body: { expiresAt: `${YEAR}-04-01T00:00:00Z` } });
-  await tour.call('putExpirables', { ...coupons, body: { items: ['SPRING-2', 'SPRING-3', 'SPRING-4'].map(item) } });
+  await tour.call('putExpirables', {
+    ...coupons,
+    body: { items: ['SPRING-2', 'SPRING-3', 'SPRING-4'].map(item) },
+  });
   await tour.call('redeemExpirable', { ...coupon('SPRING-2'), body: { idempotencyKey: 'order-43' } });
   await tour.call('revokeExpirable', { ...coupon('SPRING-3'), body: {} });
   await tour.call('deleteExpirable', coupon('SPRING-4'));

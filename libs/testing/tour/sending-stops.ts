@@ -38,7 +38,11 @@ async function workflows(tour: Tour): Promise<void> {
   const shipped = { params: { key: 'order-shipped' } };
   const steps = [
     { channel: 'inbox', title },
-    { channel: 'email', subject: title, text: 'It comes with {{ data.carrier }}. Opt out: {{ unsubscribeUrl }}' },
+    {
+      channel: 'email',
+      subject: title,
+      text: 'It comes with {{ data.carrier }}. Opt out: {{ unsubscribeUrl }}',
+    },
     { channel: 'webhook', endpoint: 'crm' },
   ];
   await tour.call('putWorkflow', { ...shipped, body: { on: SHIPPED.type, category: 'orders', steps } });
@@ -56,22 +60,32 @@ async function workflows(tour: Tour): Promise<void> {
 }
 
 async function events(tour: Tour): Promise<void> {
-  const { id } = await tour.call('publishEvent', { body: { ...SHIPPED, source: 'shop', idempotencyKey: 'order-42-shipped' } });
+  const { id } = await tour.call('publishEvent', {
+    body: { ...SHIPPED, source: 'shop', idempotencyKey: 'order-42-shipped' },
+  });
   const deliveries = await tour.stack.settled(id);
   await tour.receive('stepWebhook', SHIPPED.type);
   await tour.call('getEvent', { params: { id } });
   await tour.call('listEvents', { query: { subjectId: ORDER.id } });
   await tour.call('listDeliveries', { query: { eventId: id, channel: 'email' } });
-  await tour.call('getDelivery', { params: { id: deliveries.find(({ channel }) => channel === 'email')?.id ?? '' } });
+  await tour.call('getDelivery', {
+    params: { id: deliveries.find(({ channel }) => channel === 'email')?.id ?? '' },
+  });
   await tour.call('search', { query: { q: 'order-42-shipped' } });
 
   const sandbox = await tour.call('listSandboxMessages', { query: { eventId: id } });
   const link = { params: { token: /unsubscribe\/([\w.-]+)/.exec(JSON.stringify(sandbox))?.[1] ?? '' } };
   await tour.call('showUnsubscribePage', link);
-  await tour.call('unsubscribe', { ...link, type: 'application/x-www-form-urlencoded', body: 'List-Unsubscribe=One-Click' });
+  await tour.call('unsubscribe', {
+    ...link,
+    type: 'application/x-www-form-urlencoded',
+    body: 'List-Unsubscribe=One-Click',
+  });
 
   const sendAt = `${new Date().getUTCFullYear() + 2}-03-01T09:00:00Z`;
-  await tour.call('publishEvents', { body: { events: [{ ...SHIPPED, sendAt, cancelKey: 'order-42' }, { recipients: ['mei'] }] } });
+  await tour.call('publishEvents', {
+    body: { events: [{ ...SHIPPED, sendAt, cancelKey: 'order-42' }, { recipients: ['mei'] }] },
+  });
   await tour.call('cancelEvents', { body: { cancelKey: 'order-42' } });
 
   const audience = { where: { plan: ['pro', 'team'] }, activeWithin: '30d' };

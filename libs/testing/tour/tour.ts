@@ -17,7 +17,11 @@ export function routeOf(id: string): Route {
 }
 
 /** Reads an answer to its end, or a stream of events up to its first one. */
-export async function readAnswer({ statusCode, headers, body }: Awaited<ReturnType<typeof request>>): Promise<RawAnswer> {
+export async function readAnswer({
+  statusCode,
+  headers,
+  body,
+}: Awaited<ReturnType<typeof request>>): Promise<RawAnswer> {
   const answer = { status: statusCode, type: headers['content-type'] };
   if (!answer.type?.includes('text/event-stream')) return { ...answer, text: await body.text() };
   let text = '';
@@ -63,7 +67,10 @@ export class Tour {
     return this.stack.urlFor('GET', '/');
   }
 
-  headersFor({ access }: Route, { type = 'application/json', body, headers }: ExampleRequest): Record<string, string> {
+  headersFor(
+    { access }: Route,
+    { type = 'application/json', body, headers }: ExampleRequest,
+  ): Record<string, string> {
     return {
       ...(access !== 'public' && { authorization: `Bearer ${access === 'user' ? this.token : ADMIN_KEY}` }),
       ...(body !== undefined && { 'content-type': type }),
@@ -84,7 +91,8 @@ export class Tour {
         signal: AbortSignal.timeout(PATIENCE_MS),
       }),
     );
-    const faults = answer.status < 300 ? answerFaults(method, target, answer) : [`${id} was refused: ${answer.text}`];
+    const faults =
+      answer.status < 300 ? answerFaults(method, target, answer) : [`${id} was refused: ${answer.text}`];
     if (faults.length > 0) throw new Error(faults.join('\n'));
     const body: unknown = answer.type?.includes('json') ? JSON.parse(answer.text) : answer.text || undefined;
     this.examples[id] ??= { ...example, answer: body };
@@ -99,7 +107,9 @@ export class Tour {
 
   /** Waits for a webhook of this type, and records it. */
   async receive(id: string, wanted: string): Promise<void> {
-    for (const { type, timestamp, data } of await this.receiver.accepted.matching(({ type }) => type === wanted))
+    for (const { type, timestamp, data } of await this.receiver.accepted.matching(
+      ({ type }) => type === wanted,
+    ))
       this.examples[id] ??= { body: { type, timestamp, data } };
   }
 

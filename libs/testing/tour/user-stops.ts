@@ -3,19 +3,32 @@ import type { Tour } from './tour.js';
 const ADA = { params: { id: 'ada' } };
 
 async function directory(tour: Tour): Promise<void> {
-  const profile = { name: 'Ada Park', email: 'ada@example.com', phone: '+14155550123', timezone: 'America/New_York' };
+  const profile = {
+    name: 'Ada Park',
+    email: 'ada@example.com',
+    phone: '+14155550123',
+    timezone: 'America/New_York',
+  };
   await tour.call('putUser', { ...ADA, body: { ...profile, locale: 'en', attributes: { plan: 'pro' } } });
   await tour.call('getUser', ADA);
   await tour.call('listUsers', { query: { email: profile.email } });
   await tour.call('putUsers', {
-    body: { users: [{ id: 'mei', name: 'Mei Lin', locale: 'zh-CN' }, { id: 'sam', email: 'not an address' }] },
+    body: {
+      users: [
+        { id: 'mei', name: 'Mei Lin', locale: 'zh-CN' },
+        { id: 'sam', email: 'not an address' },
+      ],
+    },
   });
   await tour.call('importUsers', {
     query: { region: 'US' },
     type: 'text/csv',
     body: 'id,name,email,phone\nsam,Sam Roy,sam@example.com,415 555 0124\nkim,Kim Oh,not an address,\n',
   });
-  ({ token: tour.token } = await tour.call<{ token: string }>('createUserToken', { ...ADA, body: { ttl: '12h' } }));
+  ({ token: tour.token } = await tour.call<{ token: string }>('createUserToken', {
+    ...ADA,
+    body: { ttl: '12h' },
+  }));
   await tour.call('createStreamTicket');
   await tour.call('putUser', { params: { id: 'lee' }, body: {} });
   await tour.call('revokeUserTokens', { params: { id: 'lee' } });
@@ -24,7 +37,8 @@ async function directory(tour: Tour): Promise<void> {
 
 async function devicesAndPreferences(tour: Tour): Promise<void> {
   const phone = { params: { deviceId: 'pixel-9' } };
-  const register = () => tour.callBothForms('putDevice', 'ada', { ...phone, body: { provider: 'fcm', token: 'token-from-fcm' } });
+  const register = () =>
+    tour.callBothForms('putDevice', 'ada', { ...phone, body: { provider: 'fcm', token: 'token-from-fcm' } });
   await register();
   await tour.call('deleteDeviceForMe', phone);
   await register();
@@ -34,7 +48,9 @@ async function devicesAndPreferences(tour: Tour): Promise<void> {
   await tour.callBothForms('listDevices', 'ada');
 
   const choices = { channels: { sms: false }, categories: { promo: false, orders: { push: false } } };
-  await tour.callBothForms('putPreferences', 'ada', { body: { ...choices, quietHours: { from: '22:00', to: '08:00' } } });
+  await tour.callBothForms('putPreferences', 'ada', {
+    body: { ...choices, quietHours: { from: '22:00', to: '08:00' } },
+  });
   await tour.callBothForms('getPreferences', 'ada');
   await tour.callBothForms('deletePreferences', 'ada');
 }
@@ -60,7 +76,9 @@ async function suppressions(tour: Tour): Promise<void> {
   await tour.call('putSuppression', { ...address, body: { reason: 'asked by phone', scope: 'optional' } });
   await tour.call('getSuppression', address);
   await tour.call('listSuppressions', { query: { channel: 'email' } });
-  await tour.call('putSuppressions', { body: { suppressions: [{ channel: 'sms', address: '+14155550199' }] } });
+  await tour.call('putSuppressions', {
+    body: { suppressions: [{ channel: 'sms', address: '+14155550199' }] },
+  });
   await tour.call('deleteSuppression', { params: { channel: 'sms', address: '+14155550199' } });
 }
 

@@ -49,9 +49,10 @@ async function plainCost(bench: Bench, stack: Stack, sink: Sink): Promise<void> 
   const rounds = Array<string>(ROUNDS + 1).fill(String(count));
   const sender = new Program(process.execPath, [PLAIN_DESIGN, sink.url, ...rounds], { env: stack.env });
   await sender.line(/^ready$/);
-  const round = () => Promise.all([sink.reaches(sink.count + count), Promise.resolve(sender.child.kill('SIGUSR2'))]);
-  await reportCost(bench, { name: 'A webhook in the plain design', stack, sender, count, round }).finally(() =>
-    sender.stop('SIGKILL'),
+  const round = () =>
+    Promise.all([sink.reaches(sink.count + count), Promise.resolve(sender.child.kill('SIGUSR2'))]);
+  await reportCost(bench, { name: 'A webhook in the plain design', stack, sender, count, round }).finally(
+    () => sender.stop('SIGKILL'),
   );
 }
 
@@ -74,8 +75,8 @@ async function mailCost(bench: Bench, stack: Stack, sink: SmtpSink): Promise<voi
     return { type: 'mail', idempotencyKey: `mail-${id}`, subject: { id }, recipients };
   };
   const round = () =>
-    Promise.all([sink.receives(count), stack.publishMany(Array.from({ length: count }, nextEvent))]).then(() =>
-      stack.idle(),
+    Promise.all([sink.receives(count), stack.publishMany(Array.from({ length: count }, nextEvent))]).then(
+      () => stack.idle(),
     );
   await reportCost(bench, { name: 'A mail', stack, sender, count, round });
 }
@@ -84,6 +85,8 @@ export async function run(bench: Bench): Promise<void> {
   await Sink.during((sink) => bench.withStack({}, (stack) => plainCost(bench, stack, sink)));
   await WebhookLoad.during(bench, (load) => webhookCost(bench, load));
   await SmtpSink.during((sink) =>
-    bench.withStack({ env: { SMTP_URL: sink.url, EMAIL_FROM: SAMPLE_SENDER } }, (stack) => mailCost(bench, stack, sink)),
+    bench.withStack({ env: { SMTP_URL: sink.url, EMAIL_FROM: SAMPLE_SENDER } }, (stack) =>
+      mailCost(bench, stack, sink),
+    ),
   );
 }

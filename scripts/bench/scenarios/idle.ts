@@ -10,7 +10,11 @@ async function reportBareNode(bench: Bench): Promise<void> {
   const start = performance.now();
   const bare = new Program(process.execPath, ['-e', BARE_SERVER]);
   await bare.line(/^ready$/);
-  bench.report({ name: 'An empty Node server, ready in', value: (performance.now() - start) / 1000, unit: 's' });
+  bench.report({
+    name: 'An empty Node server, ready in',
+    value: (performance.now() - start) / 1000,
+    unit: 's',
+  });
   bench.report({ name: '  its memory', value: memoryMb(bare), unit: 'MB' });
   await bare.stop();
 }
@@ -22,7 +26,12 @@ export const run = (bench: Bench) =>
       await stack.processes.at(-1)?.stop();
       return secondsFor(async () => (await stack.start()).api.get('/readyz'));
     };
-    bench.report({ name: 'All services, ready on an empty database in', value: await restart(), unit: 's', atMost: 3 });
+    bench.report({
+      name: 'All services, ready on an empty database in',
+      value: await restart(),
+      unit: 's',
+      atMost: 3,
+    });
     const starts: number[] = [];
     while (starts.length < STARTS) starts.push(await restart());
     bench.report({ name: '  and on later starts in', value: median(starts), unit: 's', atMost: 3 });

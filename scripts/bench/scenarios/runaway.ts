@@ -13,7 +13,8 @@ const TEMPLATES = {
   'a range of a billion': '{% for i in (1..1000000000) %}{% endfor %}',
   'nested loops':
     '{% assign r = (1..2000) %}{% for a in r %}{% for b in r %}{% for c in r %}{% endfor %}{% endfor %}{% endfor %}',
-  'a string that doubles': '{% assign s = "x" %}{% for i in (1..60) %}{% assign s = s | append: s %}{% endfor %}',
+  'a string that doubles':
+    '{% assign s = "x" %}{% for i in (1..60) %}{% assign s = s | append: s %}{% endfor %}',
   'a nested search': `{% assign r = (1..20000) %}{{ r | where_exp: "a", "r | has_exp: 'b', 'b < 0'" | size }}`,
 };
 
@@ -48,10 +49,20 @@ async function measure(bench: Bench, load: WebhookLoad): Promise<void> {
       });
     }
   }
-  const [delays] = await Promise.all([probes.sample(EVERY_MS, () => running), failEach().finally(() => (running = false))]);
+  const [delays] = await Promise.all([
+    probes.sample(EVERY_MS, () => running),
+    failEach().finally(() => (running = false)),
+  ]);
   bench.report({ name: 'Other messages meanwhile, p50', value: median(delays), unit: 'ms' });
-  bench.report({ name: `  the slowest of ${delays.length}`, value: Math.max(...delays), unit: 'ms', atMost: TARGET_MS });
+  bench.report({
+    name: `  the slowest of ${delays.length}`,
+    value: Math.max(...delays),
+    unit: 'ms',
+    atMost: TARGET_MS,
+  });
 }
 
 export const run = (bench: Bench) =>
-  WebhookLoad.during(bench, (load) => measure(bench, load), { config: { channels: { email: { sandbox: true } } } });
+  WebhookLoad.during(bench, (load) => measure(bench, load), {
+    config: { channels: { email: { sandbox: true } } },
+  });

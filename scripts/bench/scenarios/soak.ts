@@ -50,7 +50,11 @@ const DATABASE_SAMPLE = `
     (select date_part('epoch', now() - created_at) from events order by id limit 1) as oldest
   from pg_stat_user_tables`;
 
-async function takeSample({ stack, belfry }: WebhookLoad, pruner: Program, delays: number[]): Promise<Sample> {
+async function takeSample(
+  { stack, belfry }: WebhookLoad,
+  pruner: Program,
+  delays: number[],
+): Promise<Sample> {
   const { bytes, keys } = await redisUsage(stack);
   return {
     ...only(await stack.sql<Sample>(DATABASE_SAMPLE)),
@@ -94,7 +98,11 @@ async function soak(bench: Bench, load: WebhookLoad, pruner: Program, everyMs: n
   } finally {
     stopping.abort();
   }
-  bench.report({ name: 'Deliveries offered: webhooks, mail, inbox items and reminders', value: DELIVERIES_A_SECOND, unit: '/s' });
+  bench.report({
+    name: 'Deliveries offered: webhooks, mail, inbox items and reminders',
+    value: DELIVERIES_A_SECOND,
+    unit: '/s',
+  });
   bench.report({ name: 'Requests that failed', value: await running, unit: '', atMost: 0 });
   await load.stack.idle();
   const { totals } = await load.stack.api.get<StatsView>('/v1/stats?last=1h');

@@ -14,7 +14,12 @@ export const run = (bench: Bench) =>
     const sample = (count: number) => probes.sample(EVERY_MS, (sent) => sent < count);
     const report = (name: string, delays: number[], atMost?: number) => {
       bench.report({ name: `${name}, p50`, value: median(delays), unit: 'ms' });
-      bench.report({ name: `  p99 of ${shown(delays.length)}`, value: percentile(delays, 0.99), unit: 'ms', atMost });
+      bench.report({
+        name: `  p99 of ${shown(delays.length)}`,
+        value: percentile(delays, 0.99),
+        unit: 'ms',
+        atMost,
+      });
     };
 
     await sample(WARM_UP);
@@ -30,5 +35,10 @@ export const run = (bench: Bench) =>
     report(`Behind ${shown(bulk)} bulk messages to the same endpoint`, delays, 250);
     bench.report({ name: 'Bulk messages sent meanwhile', value: rate, unit: '/s' });
     const waiting = bulk - (sink.count - before - samples - WARM_UP - 1);
-    bench.report({ name: 'Bulk messages still waiting at the end', value: waiting, unit: '', atLeast: bulk / 2 });
+    bench.report({
+      name: 'Bulk messages still waiting at the end',
+      value: waiting,
+      unit: '',
+      atLeast: bulk / 2,
+    });
   });

@@ -26,7 +26,9 @@ const parameterParts = ({ parameters }: Placed) =>
       isSent: true,
       fields: parameters
         .filter((parameter) => parameter.in === place)
-        .map(({ name, schema, description, required }) => fieldOf(name, { ...schema, description }, required)),
+        .map(({ name, schema, description, required }) =>
+          fieldOf(name, { ...schema, description }, required),
+        ),
     }))
     .filter(({ fields }) => fields.length > 0);
 
@@ -72,7 +74,12 @@ const webhookEntry = (operation: Placed, named: Named) => ({
 export function sectionsOf({ tags, paths, webhooks, components: { schemas } }: OpenApiDocument) {
   const routes = operationsIn(paths);
   const twinOf = ({ method, path }: Placed) =>
-    routes.find((other) => other.method === method && other.path.replace('/v1/me/', '/v1/users/{id}/') === path && other.path !== path);
+    routes.find(
+      (other) =>
+        other.method === method &&
+        other.path.replace('/v1/me/', '/v1/users/{id}/') === path &&
+        other.path !== path,
+    );
   const twins = new Set(routes.map(twinOf));
   const entries = [
     ...routes.filter((route) => !twins.has(route)).map((route) => routeEntry(route, twinOf(route), schemas)),

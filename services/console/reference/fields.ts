@@ -32,10 +32,14 @@ export function typeOf(schema: Schema): TypePart[] {
   if (choicesOf(schema).length > 0) return either(choicesOf(schema).map(typeOf));
   if (schema.type === 'array') {
     const item = typeOf(schema.items ?? {});
-    return item.length > 1 ? [{ text: 'list of (' }, ...item, { text: ')' }] : [{ text: 'list of ' }, ...item];
+    return item.length > 1
+      ? [{ text: 'list of (' }, ...item, { text: ')' }]
+      : [{ text: 'list of ' }, ...item];
   }
   if (values) return [{ text: 'map to (' }, ...typeOf(values), { text: ')' }];
-  return [{ text: schema['x-longest'] ? 'duration' : (schema.format ?? [schema.type ?? 'any'].flat().join(' | ')) }];
+  return [
+    { text: schema['x-longest'] ? 'duration' : (schema.format ?? [schema.type ?? 'any'].flat().join(' | ')) },
+  ];
 }
 
 function range(least: number | string | undefined, most: number | string | undefined, unit = ''): string[] {

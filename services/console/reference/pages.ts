@@ -15,7 +15,10 @@ async function renderReference(document: OpenApiDocument): Promise<string> {
   const { Liquid } = await import('liquidjs');
   const liquid = new Liquid({ outputEscape: 'escape', templates: { part: await ownFile('part.liquid') } });
   // Given text that is already escaped. Code spans are the only Markdown that descriptions use.
-  liquid.registerFilter('code_spans', { raw: true, handler: (html: string) => html.replace(/`([^`]+)`/g, '<code>$1</code>') });
+  liquid.registerFilter('code_spans', {
+    raw: true,
+    handler: (html: string) => html.replace(/`([^`]+)`/g, '<code>$1</code>'),
+  });
   const page: unknown = await liquid.parseAndRender(await ownFile('reference.liquid'), {
     version: VERSION,
     conventions: CONVENTIONS,
@@ -34,8 +37,15 @@ export function referencePages(): Router {
   const described = () => (document ??= openApiDocument(VERSION));
   const router = Router()
     .get('/openapi.json', (_request, response) => void response.json(described()))
-    .get('/docs', pageHeaders, async (_request, response) => void response.send(await (page ??= renderReference(described()))));
+    .get(
+      '/docs',
+      pageHeaders,
+      async (_request, response) => void response.send(await (page ??= renderReference(described()))),
+    );
   for (const name of ['reference.css', 'reference.js'])
-    router.get(`/docs/${name}`, async (_request, response) => void response.type(name).send(await ownFile(`public/${name}`)));
+    router.get(
+      `/docs/${name}`,
+      async (_request, response) => void response.type(name).send(await ownFile(`public/${name}`)),
+    );
   return router;
 }

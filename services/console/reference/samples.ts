@@ -13,18 +13,28 @@ function compactJson(value: unknown, indent = ''): string {
     ([key, part]) => `${isList ? '' : `${JSON.stringify(key)}: `}${compactJson(part, inner)}`,
   );
   const line = `${open}${parts.join(', ')}${close}`;
-  return line.length + indent.length <= MAX_LINE ? line : `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
+  return line.length + indent.length <= MAX_LINE
+    ? line
+    : `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
 }
 
 export function sampleOf(content: Content = {}): { type: string; text: string } | undefined {
-  const [type, { example } = {}] = Object.entries(content).find(([, form]) => form.example !== undefined) ?? [];
+  const [type, { example } = {}] =
+    Object.entries(content).find(([, form]) => form.example !== undefined) ?? [];
   if (type === undefined) return undefined;
-  return { type: type === '*/*' ? 'text/plain' : type, text: typeof example === 'string' ? example : compactJson(example) };
+  return {
+    type: type === '*/*' ? 'text/plain' : type,
+    text: typeof example === 'string' ? example : compactJson(example),
+  };
 }
 
 const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
-export function curlCommand(method: string, path: string, { parameters, security, requestBody }: Operation): string {
+export function curlCommand(
+  method: string,
+  path: string,
+  { parameters, security, requestBody }: Operation,
+): string {
   const valuesIn = (place: string) =>
     Object.fromEntries(
       parameters

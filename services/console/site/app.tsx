@@ -1,6 +1,18 @@
 import { AppShell, Burger, Button, Center, Group, Image, Loader, NavLink, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { CalendarClock, FlaskConical, Gauge, Hourglass, Layers, MailX, Megaphone, Search, Settings, Users, Workflow } from 'lucide-react';
+import {
+  CalendarClock,
+  FlaskConical,
+  Gauge,
+  Hourglass,
+  Layers,
+  MailX,
+  Megaphone,
+  Search,
+  Settings,
+  Users,
+  Workflow,
+} from 'lucide-react';
 import { lazy, Suspense } from 'react';
 import { Link, Route, Routes, useLocation } from 'react-router';
 import type { SessionView } from '#libs/contracts/sessions';
@@ -17,8 +29,18 @@ const PAGES = [
   ['/dead-letters', t('Dead letters', '死信'), lazy(() => import('./pages/dead-letters.js')), MailX],
   ['/workflows', t('Workflows', '工作流'), lazy(() => import('./pages/workflows.js')), Workflow],
   ['/users', t('Users', '用户'), lazy(() => import('./pages/users.js')), Users],
-  ['/reminders', t('Reminders and calendars', '提醒与日历'), lazy(() => import('./pages/reminders.js')), CalendarClock],
-  ['/broadcasts', t('Broadcasts and notices', '群发与公告'), lazy(() => import('./pages/broadcasts.js')), Megaphone],
+  [
+    '/reminders',
+    t('Reminders and calendars', '提醒与日历'),
+    lazy(() => import('./pages/reminders.js')),
+    CalendarClock,
+  ],
+  [
+    '/broadcasts',
+    t('Broadcasts and notices', '群发与公告'),
+    lazy(() => import('./pages/broadcasts.js')),
+    Megaphone,
+  ],
   ['/expiry', t('Expiry', '过期处理'), lazy(() => import('./pages/expiry.js')), Hourglass],
   ['/sandbox', t('Sandbox', '沙箱'), lazy(() => import('./pages/sandbox.js')), FlaskConical],
   ['/settings', t('Settings', '设置'), lazy(() => import('./pages/settings.js')), Settings],

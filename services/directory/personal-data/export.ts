@@ -93,7 +93,10 @@ export async function* exportPerson(db: Db, user: User, now: Date): AsyncGenerat
     user: userViewOf(user),
     preferences: await findPreferences(db, user.id),
     devices: await listDevices(db, user.id),
-    suppressions: (await db.orm.select().from(suppressions).where(ownSuppressions(person))).map((row) => ({ ...row, category: row.category || null })),
+    suppressions: (await db.orm.select().from(suppressions).where(ownSuppressions(person))).map((row) => ({
+      ...row,
+      category: row.category || null,
+    })),
     inbox,
     ...feed,
     ...(await exportReminders(db, user.id)),

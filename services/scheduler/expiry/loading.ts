@@ -52,7 +52,7 @@ export async function putItems(db: Db, key: string, request: Request, response: 
     return 'path' in item ? invalidInput([item]) : item;
   });
   if (entries.every((entry) => entry instanceof Problem)) await getKind(db, key);
-  const { results } = await answerEach(entries, (items: NewItem[]) =>
+  return answerEach(entries, (items: NewItem[]) =>
     db.transaction(async (tx) => {
       const kind = await lockKind(tx, key, 'shared');
       // In id order, so that two calls with ids in common wait for each other instead of deadlocking.
@@ -72,10 +72,6 @@ export async function putItems(db: Db, key: string, request: Request, response: 
       });
     }),
   );
-  const answers = results.filter((result) => result !== undefined);
-  return {
-    results: answers.map((answer) => ('error' in answer ? { error: answer.error.toJSON() } : answer)),
-  };
 }
 
 export function moveItem(

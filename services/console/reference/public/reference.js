@@ -6,8 +6,11 @@ const linkTo = (section) => document.querySelector(`nav a[href="#${section.id}"]
 function filter() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const entries = [...document.querySelectorAll('details, #errors')];
-  const matching = (textOf) => entries.filter((entry) => words.every((word) => textOf(entry).toLowerCase().includes(word)));
-  const byHeading = matching((entry) => [entry.id, ...[...entry.querySelectorAll('summary, p[id]')].map((part) => part.textContent)].join(' '));
+  const matching = (textOf) =>
+    entries.filter((entry) => words.every((word) => textOf(entry).toLowerCase().includes(word)));
+  const byHeading = matching((entry) =>
+    [entry.id, ...[...entry.querySelectorAll('summary, p[id]')].map((part) => part.textContent)].join(' '),
+  );
   const shown = byHeading.length > 0 ? byHeading : matching((entry) => entry.textContent);
   for (const entry of entries) entry.hidden = !shown.includes(entry);
   for (const section of sections) {
@@ -29,7 +32,9 @@ function reveal() {
 }
 
 function markCurrentSection() {
-  const current = sections.findLast((section) => !section.hidden && section.getBoundingClientRect().top < innerHeight / 4);
+  const current = sections.findLast(
+    (section) => !section.hidden && section.getBoundingClientRect().top < innerHeight / 4,
+  );
   for (const section of sections) linkTo(section).ariaCurrent = section === current ? 'true' : null;
 }
 

@@ -147,7 +147,10 @@ export default function DeadLetters() {
           <List<DeliveryView>
             path={withQuery('/v1/dead-letters', filter)}
             empty={NONE}
-            columns={[...DELIVERY_COLUMNS.filter((column) => column !== STATE_COLUMN), ['', ({ id }) => buttons({ ids: [id] })]]}
+            columns={[
+              ...DELIVERY_COLUMNS.filter((column) => column !== STATE_COLUMN),
+              ['', ({ id }) => buttons({ ids: [id] })],
+            ]}
           />
         </Panel>
       )}

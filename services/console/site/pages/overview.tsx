@@ -97,8 +97,16 @@ function Charts({ stats }: { stats: StatsView }) {
       ),
     }));
   const chart = { h: 200, dataKey: 'at', series, xAxisProps: { minTickGap: 48 } };
-  const lines = { ...chart, curveType: 'linear', dotProps: { r: 1.5 }, connectNulls: false, lineChartProps: { margin: { top: 8, right: 8 } } } as const;
-  const rates = stats.byChannel.flatMap(({ series = [] }) => series.map(({ successRate }) => successRate ?? 1));
+  const lines = {
+    ...chart,
+    curveType: 'linear',
+    dotProps: { r: 1.5 },
+    connectNulls: false,
+    lineChartProps: { margin: { top: 8, right: 8 } },
+  } as const;
+  const rates = stats.byChannel.flatMap(({ series = [] }) =>
+    series.map(({ successRate }) => successRate ?? 1),
+  );
   const floor = floorBelow(Math.min(...rates));
   return (
     <>

@@ -9,7 +9,11 @@ import type { Column } from './tables.js';
 
 export const Why = ({ reason, detail }: { reason: string | null; detail: string | null }) => (
   <>
-    {reason && <Text size="sm" style={{ wordBreak: 'normal' }}>{explainReason(reason)}</Text>}
+    {reason && (
+      <Text size="sm" style={{ wordBreak: 'normal' }}>
+        {explainReason(reason)}
+      </Text>
+    )}
     {detail && (
       <Text size="xs" c="dimmed" ff="monospace" style={{ overflowWrap: 'anywhere' }}>
         {detail}
@@ -18,7 +22,10 @@ export const Why = ({ reason, detail }: { reason: string | null; detail: string 
   </>
 );
 
-export const STATE_COLUMN: Column<DeliveryView> = [t('State', '状态'), ({ state }) => <StateBadge state={state} />];
+export const STATE_COLUMN: Column<DeliveryView> = [
+  t('State', '状态'),
+  ({ state }) => <StateBadge state={state} />,
+];
 
 export const DELIVERY_COLUMNS: Column<DeliveryView>[] = [
   [t('Delivery', '投递'), ({ id }) => <TraceLink id={id} />],

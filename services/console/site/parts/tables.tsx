@@ -22,7 +22,9 @@ export function Rows<Row>({ rows, columns, empty, keyOf }: Layout<Row> & { rows:
         <Table.Thead>
           <Table.Tr>
             {columns.map(([heading], index) => (
-              <Table.Th key={index} c="dimmed" fz="xs" style={{ whiteSpace: 'nowrap' }}>{heading}</Table.Th>
+              <Table.Th key={index} c="dimmed" fz="xs" style={{ whiteSpace: 'nowrap' }}>
+                {heading}
+              </Table.Th>
             ))}
           </Table.Tr>
         </Table.Thead>
@@ -72,7 +74,14 @@ export function List<Row>({
           <Rows
             rows={items}
             {...layout}
-            empty={nextCursor ? t('None in this stretch. The next page looks further back.', '这一段没有匹配项，下一页会继续向前查找。') : layout.empty}
+            empty={
+              nextCursor
+                ? t(
+                    'None in this stretch. The next page looks further back.',
+                    '这一段没有匹配项，下一页会继续向前查找。',
+                  )
+                : layout.empty
+            }
           />
           <Pager nextCursor={nextCursor} name={cursorName} />
         </>

@@ -56,7 +56,7 @@ const REASONS: Record<string, string | undefined> = {
   endpoint_disabled: t('The endpoint said that it is gone.', '端点表示自己已下线。'),
   unreadable_secrets: t('A stored secret cannot be decrypted.', '已存储的密文无法解密。'),
   internal_error: t('Belfry failed each time that it worked on this.', 'Belfry 每次处理它时都出错。'),
-} satisfies Record<DeliveryReason, string>;
+} satisfies Record<DeliveryReason | 'manual', string>;
 
 export const explainReason = (reason: string) => REASONS[reason] ?? reason;
 
