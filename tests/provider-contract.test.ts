@@ -237,7 +237,11 @@ const PROVIDERS = Object.entries({
     channel: 'webhook',
     Fake: WebhookReceiver,
     addresses: ['crm', 'crm', 'crm'],
-    content: (text) => ({ type: 'order.shipped', timestamp: '', data: { text } }),
+    content: (text) => ({
+      type: 'order.shipped',
+      timestamp: '2027-01-01T00:00:00.000Z',
+      data: { eventId: 'evt_1', userId: null, subject: null, data: { text } },
+    }),
     secrets: ['url-token'],
     echo: ({ path }) => ({ status: 404, body: `Cannot POST ${path}` }),
     // Any 2xx is success, so what is not the protocol here is a redirect.

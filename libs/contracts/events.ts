@@ -143,6 +143,20 @@ export const eventView = z
     subject: jsonObject.nullable(),
     data: z.unknown(),
     attachments: z.array(z.string()),
+    reminder: z
+      .object({ id: z.string(), occursAt: utcInstant, lead: z.string().nullable(), repeats: z.boolean() })
+      .optional()
+      .describe('The firing that emitted it, if one did.'),
+    expirable: z
+      .object({
+        kind: z.string(),
+        id: z.string(),
+        group: z.string().nullable(),
+        expiresAt: utcInstant.nullable(),
+        lead: z.string().nullable(),
+      })
+      .optional()
+      .describe('The item that it warns or tells of, if it does.'),
     sendAt: utcInstant.nullable(),
     expiresAt: utcInstant.nullable(),
     cancelKey: z.string().nullable(),
