@@ -95,7 +95,7 @@ describeWithServers('expiry under races and faults', () => {
     await shop.load(items);
     await eventually(async () => (await survivor.api.list('/v1/deliveries?state=retrying')).length > 0);
     await eventually(async () =>
-      expect(await shop.sweeps()).toMatchObject([{ total: 600, queued: 40, reported: 0 }]),
+      expect(await shop.sweeps()).toMatchObject([{ total: 600, queued: 160, reported: 0 }]),
     );
     await receiver.start();
     expect(await shop.swept(600)).toEqual(idsOf(items));

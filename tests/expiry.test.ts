@@ -252,7 +252,7 @@ describeWithServers('expirables', () => {
       const later = numbered('later', 55, { expiresAt: FAR_OFF, group: 'sale' });
       const others = numbered('other', 3, { expiresAt: FAR_OFF, group: 'next' });
       await shop.load([...due, ...later, ...others, { id: 'endless', expiresAt: null, group: 'sale' }]);
-      await receiver.requests.matching(shop.owns, 4);
+      await receiver.requests.matching(shop.owns, 16);
 
       await shop.redeem('later54');
       await shop.put([{ id: 'behind', expiresAt: LONG_AGO }]);
@@ -268,12 +268,12 @@ describeWithServers('expirables', () => {
 
       expect(await shop.sweeps()).toMatchObject([
         { group: 'sale', status: 'running', total: 55, queued: 0 },
-        { group: null, status: 'running', total: 500, queued: 40, reported: 0 },
+        { group: null, status: 'running', total: 500, queued: 160, reported: 0 },
       ]);
       expect(await api.get('/v1/audit?grace=0s')).toMatchObject({ ok: false, unreportedExpiries: 559 });
       const metrics = await api.get('/metrics');
       expect(metrics).toContain('belfry_expiry_unreported{kind="held"} 559');
-      expect(metrics).toContain('belfry_expiry_batches_open{kind="held"} 4');
+      expect(metrics).toContain('belfry_expiry_batches_open{kind="held"} 16');
       expect(await stack.withRedisKeys(async (_, keys) => keys.length)).toBeLessThan(150);
       release();
       const extra = ['behind', 'other0', 'other1', 'joiner', 'endless'].map((id) => ({ id }));

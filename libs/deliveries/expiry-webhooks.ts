@@ -22,28 +22,37 @@ async function itemsAsJson(tx: Db, batch: ExpiryBatch): Promise<string> {
   return `[${only(rows).items ?? ''}]`;
 }
 
-/** Puts the items into the expiry webhooks among these deliveries, just before they are sent. */
-export async function loadExpiredItems(
-  db: Db,
-  deliveries: { workflowVersion: number; event: EventFacts }[],
-): Promise<void> {
-  const waiting = deliveries
-    .filter(
-      ({ workflowVersion, event }) =>
-        workflowVersion === DIRECT_WEBHOOK.version && event.type === EXPIRED_WEBHOOK,
-    )
-    .map(({ event }) => ({ event, ...(event.data as BatchReference) }));
-  if (waiting.length === 0) return;
-  await db.transaction(async (tx) => {
-    const batches = await findBatches(
-      tx,
-      waiting.map(({ batch }) => batch),
-    );
-    await walkByIndex(tx);
-    for (const { event, kind, batch: id } of waiting) {
-      const batch = batches.find((batch) => batch.id === id);
-      if (!batch) throw new Error(`The expiry batch ${id} is gone.`);
-      event.data = new ReadyJson(`{"kind":${JSON.stringify(kind)},"items":${await itemsAsJson(tx, batch)}}`);
+interface Delivery {
+  workflowVersion: number;
+  event: EventFacts;
+}
+
+const carriesItems = ({ workflowVersion, event }: Delivery) =>
+  workflowVersion === DIRECT_WEBHOOK.version && event.type === EXPIRED_WEBHOOK;
+
+/** How many of these to send together: a batch leaves once it is read, and does not wait for the next one's items. */
+export const upToFirstBatch = (deliveries: Delivery[]) =>
+  deliveries.findIndex(carriesItems) + 1 || deliveries.length;
+
+async function loadItems(tx: Db, event: EventFacts): Promise<void> {
+  const { kind, batch: id } = event.data as BatchReference;
+  await walkByIndex(tx);
+  const [batch] = await findBatches(tx, [id]);
+  if (!batch) throw new Error(`The expiry batch ${id} is gone.`);
+  event.data = new ReadyJson(`{"kind":${JSON.stringify(kind)},"items":${await itemsAsJson(tx, batch)}}`);
+}
+
+/**
+ * Gives a function that puts the items into the expiry webhooks among some deliveries, just before they are sent.
+ * It reads one batch at a time, so that a sweep takes one of the database's cores and leaves the rest to redeems.
+ */
+export function expiredItemsLoader(): (db: Db, deliveries: Delivery[]) => Promise<void> {
+  let turn: Promise<unknown> = Promise.resolve();
+  return async (db, deliveries) => {
+    for (const { event } of deliveries.filter(carriesItems)) {
+      const loading = turn.then(() => db.transaction((tx) => loadItems(tx, event)));
+      turn = loading.catch(() => undefined);
+      await loading;
     }
-  });
+  };
 }

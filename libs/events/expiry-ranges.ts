@@ -47,7 +47,7 @@ export const findBatches = (db: Db, ids: number[]) =>
  * and the planner would sort all that is left for every batch.
  */
 export async function walkByIndex(tx: Db): Promise<void> {
-  await tx.query(sql`set local enable_sort = off`);
+  await tx.execute(sql`set local enable_sort = off`);
 }
 
 /** The next open rows in a sweep's order. Some may belong to another sweep: see `belongsTo`. */

@@ -28,6 +28,8 @@ export interface SenderParts<Content> {
   recorder: Recorder;
   /** Reads, for a whole group at once, whatever else its adapters need. */
   prepare?: ((db: Db, group: Candidate[]) => Promise<void>) | undefined;
+  /** How many from the front of a group to prepare and send together. By default, all. */
+  groupSize?: ((group: Candidate[]) => number) | undefined;
 }
 
 /** The first outlet in failover order that may be tried; nothing, while all of their circuits are open. */
@@ -110,7 +112,7 @@ export class BatchRun<Content> {
     try {
       if (batch.stopping.aborted || circuits.stateOf(name) !== state) return true;
       const group = await this.triage(unstarted.splice(0, places));
-      let allowed = group.length;
+      let allowed = this.parts.groupSize?.(group) ?? group.length;
       if (allowed > 0 && limiter) {
         const grant = await limiter.take(batch.priority, allowed);
         if (grant.granted < allowed) waitMs = grant.waitMs;

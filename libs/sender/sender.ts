@@ -24,7 +24,7 @@ import { Recorder } from './recorder.js';
 const BATCHES_AT_ONCE = 2000;
 
 export interface SenderOptions<Content>
-  extends Pick<SenderParts<Content>, 'prepare'>, Pick<CourierHooks<Content>, 'complete'> {
+  extends Pick<SenderParts<Content>, 'prepare' | 'groupSize'>, Pick<CourierHooks<Content>, 'complete'> {
   outlets: Outlets<Content>;
   /** What to do about an address that a provider calls dead. By default it is suppressed. */
   onDeadAddress?(this: void, tx: Db, dead: DeadAddress): Promise<void>;
@@ -50,6 +50,7 @@ export async function startSender<Name extends ChannelName>(
   {
     outlets,
     prepare,
+    groupSize,
     complete,
     onDeadAddress = (tx, { to, reason }) => suppress(tx, channel, to, reason),
   }: SenderOptions<ContentOf<Name>>,
@@ -89,6 +90,7 @@ export async function startSender<Name extends ChannelName>(
     courier,
     recorder,
     prepare,
+    groupSize,
   };
   const queue = startWorkQueue(context, {
     queue: channel,

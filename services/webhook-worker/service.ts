@@ -1,5 +1,5 @@
 import type { WebhookContent } from '#libs/channels/webhook';
-import { loadExpiredItems } from '#libs/deliveries/expiry-webhooks';
+import { expiredItemsLoader, upToFirstBatch } from '#libs/deliveries/expiry-webhooks';
 import { disableEndpoint } from '#libs/endpoints/endpoints';
 import { ENDPOINTS_TOPIC } from '#libs/endpoints/subscriptions';
 import { throttledWarning } from '#libs/runtime/logger';
@@ -23,7 +23,8 @@ export const start: StartService = async (context) => {
       ? // Nothing is `configured`: the endpoints are this channel's providers, and stay listed.
         { ...(await configuredOutlets<WebhookContent>(context, 'webhook', [])), configured: undefined }
       : new EndpointOutlets(context),
-    prepare: loadExpiredItems,
+    prepare: expiredItemsLoader(),
+    groupSize: upToFirstBatch,
     onDeadAddress: (tx, { to, since }) => disableEndpoint(tx, to, since),
   });
   // A mended address should not wait out the old one's backoff.

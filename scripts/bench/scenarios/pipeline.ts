@@ -69,12 +69,12 @@ async function measureBelfry(bench: Bench, stack: Stack, sink: Sink, plain: numb
     ),
   );
   bench.report({ name: 'Events to a webhook, in batches of 1,000', value: batched, unit: '/s' });
-  bench.report({ name: '  against the plain design', value: batched / plain, unit: 'times', atLeast: 4 });
+  bench.report({ name: '  against the plain design', value: batched / plain, unit: 'times', atLeast: 8 });
 
   const fewer = bench.size(15_000);
   const singly = await medianRate(fewer, () => deliver('/v1/events', nextEvents(fewer), 64, fewer));
   bench.report({ name: 'Events to a webhook, one a request on 64 connections', value: singly, unit: '/s' });
-  bench.report({ name: '  against the plain design', value: singly / plain, unit: 'times' });
+  bench.report({ name: '  against the plain design', value: singly / plain, unit: 'times', atLeast: 2 });
 
   const lone: number[] = [];
   for (let index = 0; index < 200; index++) {

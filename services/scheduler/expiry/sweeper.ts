@@ -16,9 +16,9 @@ import { firstItemAfter, isOverdue, startDueSweeps } from './sweep-starts.js';
 import { WARNINGS_PER_BATCH } from './warnings.js';
 
 /** Batches of a kind between the cursor and the endpoint's answer. This bounds Redis, memory and the receiver's load. */
-const MAX_PENDING = 4;
+const MAX_PENDING = 16;
 const MAX_DEAD = 500;
-const BATCHES_PER_PASS = 4;
+const BATCHES_PER_PASS = 8;
 /** Items that expire in a trickle share a sweep, so that redeems seldom wait for the lock. */
 const MIN_MS_BETWEEN_SWEEPS = 250;
 /** Under `maxRate`, lost time up to this much is made up. */
