@@ -115,7 +115,8 @@ describeWithServers('the console', () => {
     const [page, { paths }] = [await get('/docs'), await get('/openapi.json')];
     for (const { operationId } of Object.values(paths).flatMap((path) => Object.values(path)))
       expect(page).toContain(`id="${operationId}"`);
-    expect(page).toMatch(/id="createKey"[^]*?<code>scopes<\/code>[^]*?list of publish \| broadcast/);
+    const [entry] = /id="createKey"[^]*?<\/details>/.exec(page);
+    expect(entry.replaceAll('&#34;', '"')).toMatch(/scopes<\/code>.*list of \("publish" \| "broadcast"/);
   });
 
   describe('Bull Board', () => {
