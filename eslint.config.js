@@ -50,7 +50,10 @@ export default defineConfig(
   { ignores: ['dist', '.cache', '.belfry'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['examples/**/public/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['examples/**/public/**', 'services/**/public/**'],
+    languageOptions: { globals: globals.browser },
+  },
   {
     files: ['**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],

@@ -52,7 +52,7 @@ export function operation(transport: Transport, id: OperationId, path = ROUTE_TA
         });
       }
       default: {
-        const query = (input ?? {}) as object;
+        const query = input ?? {};
         if (gives !== 'page') return send(query);
         return listing((cursor) => send(cursor ? { ...query, cursor } : query) as Promise<Page>);
       }

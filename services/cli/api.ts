@@ -51,7 +51,10 @@ export class Server {
     const items: Item[] = [];
     const query = new URLSearchParams({ ...filter, limit: '500' });
     for (;;) {
-      const page = await this.call<{ items: Item[]; nextCursor: string | null }>('GET', `${path}?${query}`);
+      const page = await this.call<{ items: Item[]; nextCursor: string | null }>(
+        'GET',
+        `${path}?${query.toString()}`,
+      );
       items.push(...page.items);
       if (!page.nextCursor) return items;
       query.set('cursor', page.nextCursor);
