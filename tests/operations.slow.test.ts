@@ -72,7 +72,7 @@ describeWithOwnServers("an operator's commands", () => {
 
     const { text } = await belfry(stack, ['trace', 'ada@example.com']);
     expect(text).toMatch(/email to ada.*: dead, the channel has no provider/);
-    expect(text).toMatch(/sms to ada: skipped, the user has no address/);
+    expect(text).toMatch(/sms to ada: skipped, the recipient has no address/);
     expect(text).not.toContain('\u001b');
     expect((await belfry(stack, ['trace', 'nobody'])).code).toBe(1);
     expect((await belfry(stack, ['status'])).text).toMatch(/^email +0 +0 +0s +[\d.]+ +0s +1 +1 +0%$/m);
