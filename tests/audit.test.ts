@@ -67,6 +67,7 @@ describeWithServers('the audit', () => {
       examples: { overdueReminders: ['waiting'] },
     });
     expect(await audit(`asOf=${inMs(-2 * HOUR)}`)).toMatchObject(CLEAN);
+    expect((await api.get('/readyz')).oldestOverdueSeconds).toBeGreaterThan(3500);
     await dueSince(stack, 'waiting', inMs(HOUR));
   });
 

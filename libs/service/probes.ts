@@ -10,7 +10,8 @@ const PROBE_DEADLINE_MS = 2000;
 async function oldestOverdueSeconds({ urgentDb }: Context): Promise<number> {
   const [row] = await urgentDb.query<{ seconds: number }>(sql`
     select greatest(0, date_part('epoch', now() - least(
-      (select min(due_at) from backlog), (select min(due_at) from batches where size > 0)))) as seconds`);
+      (select min(due_at) from backlog), (select min(due_at) from reminder_timers),
+      (select min(due_at) from batches where size > 0)))) as seconds`);
   return row?.seconds ?? 0;
 }
 
