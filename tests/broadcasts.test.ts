@@ -156,6 +156,22 @@ describeWithServers('broadcasts', () => {
     expect((await api.request('POST', '/v1/events', { ...event, audience: CROWD })).status).toBe(409);
   });
 
+  it('reach only those who were active within the time that they name', async () => {
+    for (const [id, days] of [
+      ['lately', 2],
+      ['long-ago', 60],
+    ])
+      await api.put(`/v1/users/${id}`, {
+        attributes: { group: 'seen' },
+        lastActiveAt: new Date(Date.now() - days * 86_400_000),
+      });
+    const id = await stack.publish({
+      type: 'news',
+      audience: { where: { group: 'seen' }, activeWithin: '30d' },
+    });
+    expect(await stack.settled(id)).toMatchObject([{ userId: 'lately' }]);
+  });
+
   it('post to a group robot once, however many pages there are', async () => {
     await workflow('robot', [MAIL, { channel: 'wecom', robot: 'ops', body: 'News' }]);
     const id = await stack.publish({ type: 'robot', audience: CROWD });

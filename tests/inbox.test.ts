@@ -1,4 +1,5 @@
 import { like, reply, saveSocialWorkflows, signIn } from '#libs/testing/app-users';
+import { EventStream } from '#libs/testing/event-stream';
 import { FcmFake } from '#libs/testing/fakes/fcm-fake';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
@@ -83,6 +84,19 @@ describeWithServers('the message centre', () => {
       await deliver(like(user.id, 'Bo'));
       await deliver(like(user.id, 'Bo', 'photo'));
       expect(await titles(user, 'category=likes')).toEqual(['Bo liked photo', 'Bo liked post', item.title]);
+    });
+
+    it('closes an item for good when it is archived, and joins only events of one type', async () => {
+      const user = await signIn(stack);
+      const steps = [{ channel: 'inbox', title: '{{ event.type }} {{ eventCount }}', aggregate: true }];
+      await api.put('/v1/workflows/votes', { on: 'vote.*', category: 'votes', steps });
+      const vote = (type) => deliver({ type, recipients: [user.id], subject: { id: 'poll' } });
+      for (const type of ['vote.up', 'vote.down', 'vote.up']) await vote(type);
+      const [up] = (await user.inbox()).items;
+      for (const action of ['archive', 'unarchive'])
+        await user.api.post(`/v1/me/inbox/${action}`, { ids: [up.id] });
+      await vote('vote.up');
+      expect(await titles(user)).toEqual(['vote.up 1', 'vote.up 2', 'vote.down 1']);
     });
 
     it('changes nothing when a job runs twice', async () => {
@@ -421,6 +435,16 @@ describeWithServers('the message centre', () => {
       await stream.next('item', ({ title }) => title === 'unannounced');
       await api.put(`/v1/users/${user.id}`, { attributes: { vip: user.id } });
       await stream.next('item', ({ title }) => title === 'for VIPs');
+    });
+
+    it("gives a backend a user's stream for its key", async () => {
+      const user = await signIn(stack);
+      const { key } = await api.post('/v1/keys', { name: 'backend', scopes: ['users'] });
+      const stream = await keepForTest(
+        EventStream.open(`${stack.processes[0].url}/v1/users/${user.id}/stream`, key),
+      );
+      await stack.publish(reply(user.id, 'for the backend'));
+      expect(await stream.next('item')).toMatchObject({ title: 'for the backend' });
     });
 
     it("limits one user's streams", async () => {

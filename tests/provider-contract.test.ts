@@ -1,3 +1,7 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { readConfig } from '#libs/runtime/config-file';
 import { providerSettings } from '#libs/sender/configured-outlets';
 import { Outlet } from '#libs/sender/outlet';
@@ -432,4 +436,30 @@ describe.each(PROVIDERS)('%s', (_name, provider) => {
     await fake.stop();
     expect(classOf(await send(await open()))).toBe('unavailable');
   });
+});
+
+it("reads FCM_CREDENTIALS from a service account's file, and names the setting for any other", () => {
+  const folder = mkdtempSync(join(tmpdir(), 'belfry-fcm-'));
+  const FCM_CREDENTIALS = join(folder, 'account.json');
+  const optionsFrom = (account) => {
+    writeFileSync(FCM_CREDENTIALS, JSON.stringify(account));
+    return providerSettings({ environment: { FCM_CREDENTIALS }, config: readConfig(undefined, {}) }, 'push', [
+      fcm,
+    ])[0].options;
+  };
+  const privateKey = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({
+    type: 'pkcs8',
+    format: 'pem',
+  });
+  const account = { project_id: 'shop', client_email: 'push@shop.invalid', private_key: privateKey };
+  try {
+    expect(optionsFrom(account).credentials).toEqual({
+      projectId: 'shop',
+      clientEmail: 'push@shop.invalid',
+      privateKey,
+    });
+    expect(() => optionsFrom({ project_info: {} })).toThrow(/^FCM_CREDENTIALS: .*service account/);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 });

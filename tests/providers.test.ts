@@ -439,6 +439,15 @@ describeWithServers('providers', () => {
       expect(receiver.requests.items.map(({ path }) => path)).toEqual(['/moved', '/moved', '/moved']);
     });
 
+    it('records a refusal whose text holds a NUL, which PostgreSQL cannot store', async () => {
+      await api.put('/v1/endpoints/garbled', receiver.endpoint('/garbled'));
+      receiver.respond = () => ({ status: 400, body: 'bad\0 request' });
+      const detail = expect.stringContaining('bad request');
+      expect(await post('garbled')).toMatchObject([
+        { state: 'dead', reason: 'retries_exhausted', detail, attempts: Array(3).fill({ detail }) },
+      ]);
+    });
+
     it('disables an endpoint that answers 410 until it is saved again, and never shows the token in its URL', async () => {
       await api.put('/v1/endpoints/gone', receiver.endpoint('/gone?token=in-the-url'));
       receiver.respond = () => ({ status: 410 });

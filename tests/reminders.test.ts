@@ -310,6 +310,26 @@ describeWithServers('reminders', () => {
     expect([status, body.errors]).toEqual([400, [{ path, message: expect.stringMatching(cause) }]]);
   });
 
+  it('previews in firing order, from a past instant that counts itself or else from now', async () => {
+    const schedule = {
+      rrule: 'FREQ=MONTHLY;BYDAY=-1FR',
+      start: '2020-01-31T09:00:00',
+      timezone: 'Asia/Shanghai',
+      leads: ['10m'],
+    };
+    expect(
+      await api.post('/v1/schedules/preview', { schedule, from: '2020-01-31T01:00:00Z', limit: 2 }),
+    ).toEqual({
+      occurrences: [
+        { at: '2020-01-31T01:00:00.000Z', local: '2020-01-31T09:00:00', lead: null },
+        { at: '2020-02-28T00:50:00.000Z', local: '2020-02-28T08:50:00', lead: '10m' },
+      ],
+      warnings: [],
+    });
+    const askedAt = Date.now() - 1000;
+    expect(Date.parse(await firstOf(schedule))).toBeGreaterThan(askedAt);
+  });
+
   it('takes rules as people paste them, and answers a batch entry by entry', async () => {
     const entry = (id, schedule, more) => ({ id, type: 'nudge', recipients: ['mei'], schedule, ...more });
     const sundays = await firstOf({

@@ -160,6 +160,21 @@ describeWithServers('tasks', () => {
     });
   });
 
+  it('keeps what a PATCH leaves out, and drops what a PUT does', async () => {
+    const fields = { description: 'Both rooms', priority: 'high', dueAt: '2090-03-01T09:00:00.000Z' };
+    await put('paint', fields);
+    expect(await api.patch('/v1/tasks/paint', { title: 'Paint' })).toMatchObject({
+      ...fields,
+      title: 'Paint',
+    });
+    expect(await put('paint', {})).toMatchObject({
+      description: null,
+      priority: 'normal',
+      dueAt: null,
+      status: 'open',
+    });
+  });
+
   it('lists by user, status and due date', async () => {
     const dues = {
       l1: '2091-01-03T00:00:00Z',
