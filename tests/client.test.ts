@@ -211,7 +211,7 @@ describeWithServers('the client', () => {
         key: ADMIN_KEY,
         fetch: (...args) => (attempts++, fetch(...args)),
       });
-      await expect(counted.listQueues({ timeoutMs: 50, retries: 1 })).rejects.toThrow(
+      await expect(counted.listQueues({}, { timeoutMs: 50, retries: 1 })).rejects.toThrow(
         'timed out after 50 ms',
       );
       expect(attempts).toBe(2);
@@ -220,7 +220,7 @@ describeWithServers('the client', () => {
     it("ends with its signal's reason", async () => {
       proxy.otherwise = 'hang';
       const [stopping, reason] = [new AbortController(), new Error('Enough')];
-      const outcome = failureOf(lossy.listQueues({ signal: stopping.signal }));
+      const outcome = failureOf(lossy.listQueues({}, { signal: stopping.signal }));
       await proxy.requests.matching(() => true);
       stopping.abort(reason);
       expect(await outcome).toBe(reason);

@@ -235,6 +235,16 @@ describeWithServers('the console', () => {
     });
   });
 
+  it.each(['/v1/queues', '/v1/providers', '/v1/processes', '/v1/dead-letters/groups'])(
+    'pages through %s',
+    async (path) => {
+      const whole = (await api.get(path)).items;
+      const first = await api.get(`${path}?limit=1`);
+      const rest = first.nextCursor ? (await api.get(`${path}?cursor=${first.nextCursor}`)).items : [];
+      expect([first.items.length, rest.length]).toEqual([1, whole.length - 1]);
+    },
+  );
+
   describe('the log of actions', () => {
     it("names the key behind each operator's action, and holds no secret and no routine call", async () => {
       const { key, id } = await newKey('admin');

@@ -211,6 +211,15 @@ describeWithServers('expirables', () => {
       expect((await shop.upload('id,user\na,u1\n', 'text/csv')).body.code).toBe('missing_column');
     });
 
+    it('counts the characters of an id in a file as JSON does', async () => {
+      const shop = await open('long-ids');
+      const file = `id,expiresAt\n${'😀'.repeat(255)},never\n${'x'.repeat(256)},never\n`;
+      expect((await shop.upload(file, 'text/csv')).body).toMatchObject({
+        imported: 1,
+        rejected: [{ line: 3 }],
+      });
+    });
+
     it('takes an upload again after it was cut off, and reports each item once', async () => {
       const shop = await open('again');
       const items = numbered('r', 9000, { expiresAt: LONG_AGO });

@@ -41,6 +41,18 @@ describeWithServers('publishing', () => {
       ['too many recipients', { type: 'a', recipients: Array(1001).fill('u') }, 400, 'recipients'],
       ['a time without an offset', { type: 'a', sendAt: '2027-03-01T09:00:00' }, 400, 'sendAt'],
       ['an id of 256 characters', { type: 'a', recipients: ['u'.repeat(256)] }, 400, 'recipients.0'],
+      [
+        'an attachment that is a path',
+        { type: 'a', attachments: [{ path: 'belfry.yaml' }] },
+        400,
+        'attachments.0',
+      ],
+      [
+        'an attachment that is a URL',
+        { type: 'a', attachments: ['https://files.invalid/a.pdf'] },
+        400,
+        'attachments.0',
+      ],
       ['an empty id', { type: 'a', recipients: [''] }, 400, 'recipients.0'],
       ['a NUL', '{"type":"a","data":{"a":"x\\u0000y"}}', 400, 'data.a'],
       ['a lone surrogate', '{"type":"a","data":{"a":["\\ud800"]}}', 400, 'data.a.0'],
@@ -82,9 +94,9 @@ describeWithServers('publishing', () => {
 
     it('lets the rest of a batch through', async () => {
       const big = JSON.stringify({ type: 'a', data: { text: 'x'.repeat(270_000) } });
-      const body = `{"events":[{"type":"order.a"},{"type":"a","data":{"a":"\\u0000"}},7,${big},{"type":"order.b"}]}`;
+      const body = `{"events":[{"type":"order.a"},{"type":"a","data":{"a":"\\u0000"}},7,${big},{"type":"order.b"},{"type":"a","data":{"a":"\\ud800"}}]}`;
       const { results } = await api.post('/v1/events/batch', body);
-      expect(results.map(({ error }) => error?.status)).toEqual([undefined, 400, 400, 413, undefined]);
+      expect(results.map(({ error }) => error?.status)).toEqual([undefined, 400, 400, 413, undefined, 400]);
       expect(await stack.settled(results[4].id)).toMatchObject([{ state: 'sent' }]);
     });
 
@@ -219,6 +231,32 @@ describeWithServers('publishing', () => {
     const recipients = [{ id: 'traveller', phone: '+14155550102' }, { phone: '+14155550103' }];
     expect(await reached({ recipients })).toEqual(['+14155550102', '+14155550103']);
     expect(await reached({ audience: { all: true } })).toEqual(['+14155550101']);
+  });
+
+  it('takes an integer for the id of a topic, a workflow or an endpoint', async () => {
+    await api.put('/v1/topics/42/members/follower');
+    expect(await api.post('/v1/audiences/count', { audience: { topic: 42 } })).toMatchObject({ count: 1 });
+    await api.put('/v1/endpoints/42', receiver.endpoint());
+    expect(await api.put('/v1/expirables/numbered', { endpoint: 42 })).toMatchObject({ endpoint: '42' });
+    await api.put('/v1/workflows/42', {
+      on: 'numbered',
+      category: 'tests',
+      steps: [{ channel: 'webhook', endpoint: 42 }],
+    });
+    expect(await api.post('/v1/events/cancel', { workflow: 42 })).toEqual({ events: 0, deliveries: 0 });
+  });
+
+  it('makes a secret for an endpoint that names none, signs with it, and keeps it', async () => {
+    const own = await keep(new WebhookReceiver().start());
+    const { secret } = await api.put('/v1/endpoints/own', { url: own.url });
+    own.secret = secret;
+    await api.put('/v1/workflows/signed', {
+      on: 'signed',
+      category: 'tests',
+      steps: [{ channel: 'webhook', endpoint: 'own', retry: { attempts: 1 } }],
+    });
+    expect(await stack.settled(await stack.publish({ type: 'signed' }))).toMatchObject([{ state: 'sent' }]);
+    expect(await api.put('/v1/endpoints/own', { url: own.url })).toMatchObject({ secret });
   });
 
   it('chooses dead letters by each field of a filter', async () => {

@@ -120,6 +120,16 @@ describeWithServers('the directory', () => {
       expect(await devicesOf('bob')).toEqual([['second-hand', 'shared']]);
     });
 
+    it('is listed a page at a time', async () => {
+      for (const name of ['a', 'b', 'c']) await register('paged', name, `paged-${name}`);
+      const first = await api.get('/v1/users/paged/devices?limit=2');
+      const rest = await api.get(`/v1/users/paged/devices?limit=2&cursor=${first.nextCursor}`);
+      expect([first, rest]).toMatchObject([
+        { items: [{ id: 'a' }, { id: 'b' }] },
+        { items: [{ id: 'c' }], nextCursor: null },
+      ]);
+    });
+
     it('has one owner when many register its token at once', async () => {
       const rivals = Array.from({ length: 8 }, (_, index) => `rival-${index}`);
       await Promise.all(rivals.map((user) => register(user, 'phone', 'contested')));

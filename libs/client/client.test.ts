@@ -89,7 +89,7 @@ describe('waiting between attempts', () => {
     ['3600', [0]],
   ])('follows Retry-After: %s, up to a minute', async (header, seconds) => {
     const answer = problem(429, 'rate_limited', { 'retry-after': header });
-    const times = await attemptsAt(answer, (belfry) => belfry.listQueues({ retries: 1 }));
+    const times = await attemptsAt(answer, (belfry) => belfry.listQueues({}, { retries: 1 }));
     expect(times.map((time) => Math.floor(time / 1000))).toEqual(seconds);
   });
 

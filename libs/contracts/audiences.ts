@@ -21,7 +21,7 @@ const attributeTests = z
 export const audience = z
   .strictObject({
     all: z.literal(true).optional(),
-    topic: shortText.optional(),
+    topic: externalId.optional(),
     where: attributeTests.optional().describe('Every attribute must have its value, or one of its list.'),
     activeWithin: durationBetween('1s', '3660d').optional(),
     except: z.array(externalId).max(MAX_EXCEPTED).optional(),

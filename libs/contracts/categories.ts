@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { channelName } from './channels.js';
-import { keyParams, pageOf, pageQuery, shortText, utcInstant } from './primitives.js';
+import { keyParams, pageOf, pageQuery, shortListQuery, shortText, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
 import { translations } from './steps/channel-step.js';
 import { defineUserRoute } from './user-routes.js';
@@ -70,8 +70,7 @@ export const categorySettingRoutes = {
     path: '/categories',
     summary: "What a settings screen shows: each category's label, channels and current values",
     query: z.strictObject({
-      ...pageQuery,
-      limit: pageQuery.limit.unwrap().default(500),
+      ...shortListQuery,
       locale: locale.optional().describe("By default the user's own."),
     }),
     response: pageOf(categorySetting),

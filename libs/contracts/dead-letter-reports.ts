@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { channelName } from './channels.js';
 import { deadLetterFilter } from './deliveries.js';
-import { pageOf, utcInstant } from './primitives.js';
+import { pageOf, shortListQuery, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
 
 const deadLetterGroup = z
@@ -28,7 +28,8 @@ export const deadLetterReportRoutes = {
   groupDeadLetters: defineRoute({
     ...report,
     path: '/v1/dead-letters/groups',
-    summary: 'Count dead letters by cause: the 500 largest groups',
+    summary: 'Count dead letters by cause, the largest group first',
+    query: deadLetterFilter.extend(shortListQuery),
     response: deadLetterGroups,
   }),
   exportDeadLetters: defineRoute({

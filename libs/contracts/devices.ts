@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pageOf, shortText, utcInstant } from './primitives.js';
+import { pageOf, shortListQuery, shortText, utcInstant } from './primitives.js';
 import { settingName } from './providers.js';
 import { defineUserRoute } from './user-routes.js';
 
@@ -52,6 +52,7 @@ export const deviceRoutes = {
     method: 'GET',
     path: '/devices',
     summary: "List a user's devices",
+    query: z.strictObject(shortListQuery),
     response: pageOf(deviceView),
   }),
 };

@@ -200,7 +200,7 @@ export const cancelRequest = z
     id: eventIds.schema.optional(),
     cancelKey: externalId.optional(),
     source: shortText.optional(),
-    workflow: shortText
+    workflow: externalId
       .optional()
       .describe('Needs the `operate` scope. Other workflows of the same events go on.'),
     version: z.int32().min(1).optional(),

@@ -1,15 +1,7 @@
 import { z } from 'zod';
 import { durationMs } from './durations.js';
 import { eventType } from './events.js';
-import {
-  durationBetween,
-  externalId,
-  jsonObject,
-  prefixedId,
-  shortText,
-  timeZone,
-  utcInstant,
-} from './primitives.js';
+import { durationBetween, externalId, jsonObject, prefixedId, timeZone, utcInstant } from './primitives.js';
 import { timeOfDay } from './schedules.js';
 
 export const EXPIRED_WEBHOOK = 'expirable.expired';
@@ -25,7 +17,7 @@ const sweepWindow = z
   });
 
 const kindFields = z.strictObject({
-  endpoint: shortText.nullable().default(null).describe('Receives the expired items, in batches.'),
+  endpoint: externalId.nullable().prefault(null).describe('Receives the expired items, in batches.'),
   warnBefore: z
     .array(durationBetween('1ms', '3660d'))
     .max(10)
@@ -48,7 +40,7 @@ export const kindInput = kindFields.refine(
 export type KindSettings = z.output<typeof kindInput>;
 
 export const kindView = z
-  .object({ kind: z.string(), ...kindFields.shape, updatedAt: utcInstant })
+  .object({ kind: z.string(), ...kindFields.shape, endpoint: z.string().nullable(), updatedAt: utcInstant })
   .meta({ id: 'ExpirableKind' });
 export type KindView = z.infer<typeof kindView>;
 

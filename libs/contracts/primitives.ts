@@ -87,6 +87,8 @@ export const pageQuery = {
   cursor: z.string().max(2048).optional().describe('The `nextCursor` of the page before.'),
 };
 
+/** For a list that is short by nature, and so comes whole unless a smaller page is asked for. */
+export const shortListQuery = { ...pageQuery, limit: pageQuery.limit.unwrap().default(500) };
 export const pageOf = <Item extends z.ZodType>(item: Item) =>
   z.object({ items: z.array(item), nextCursor: z.string().nullable().describe('Null on the last page.') });
 

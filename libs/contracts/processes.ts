@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pageOf, utcInstant } from './primitives.js';
+import { pageOf, shortListQuery, utcInstant } from './primitives.js';
 import { defineRoute, SERVICE_NAMES } from './route.js';
 
 const processView = z
@@ -22,6 +22,7 @@ export const processRoutes = {
     method: 'GET',
     path: '/v1/processes',
     summary: 'List the processes that are running',
+    query: z.strictObject(shortListQuery),
     response: pageOf(processView),
   }),
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { channelName } from './channels.js';
-import { pageOf, shortText, utcInstant } from './primitives.js';
+import { pageOf, shortListQuery, shortText, utcInstant } from './primitives.js';
 import { defineRoute } from './route.js';
 
 /** Of a provider, an app or a robot in the configuration file. */
@@ -40,7 +40,7 @@ export const providerStateRoutes = {
     method: 'GET',
     path: '/v1/providers',
     summary: "Show each channel's providers in failover order, with their circuits",
-    query: z.strictObject({ channel: channelName.optional() }),
+    query: z.strictObject({ ...shortListQuery, channel: channelName.optional() }),
     response: pageOf(providerView),
   }),
   getProvider: defineRoute({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { channelName, PRIORITIES } from './channels.js';
-import { pageOf } from './primitives.js';
+import { pageOf, shortListQuery } from './primitives.js';
 import { defineRoute } from './route.js';
 
 export const queueView = z
@@ -44,6 +44,7 @@ export const queueRoutes = {
     method: 'GET',
     path: '/v1/queues',
     summary: "Show each channel's backlog",
+    query: z.strictObject(shortListQuery),
     response: queuesAnswer,
   }),
   pauseQueue: defineRoute({

@@ -45,6 +45,13 @@ export function toPage<Row, Item>(
   };
 }
 
+/** A page of a list that is read whole. */
+export function slicePage<Item>(all: Item[], { limit, cursor }: PageRequest): Page<Item> {
+  const start = readCursor(cursor, z.int().min(0)) ?? 0;
+  const end = start + limit;
+  return { items: all.slice(start, end), nextCursor: end < all.length ? cursorAt(end) : null };
+}
+
 /** A filter that applies only when its value was given: `and(given(type, (type) => eq(events.type, type)))`. */
 export const given = <Value, Filter>(value: Value | undefined, filter: (value: Value) => Filter) =>
   value === undefined ? undefined : filter(value);

@@ -5,7 +5,7 @@ import type { ChannelName } from '#libs/contracts/channels';
 import { type DeadLetterGroups, deadLetterReportRoutes } from '#libs/contracts/dead-letter-reports';
 import { type DeadLetterFilter, deliveryIds, type DeliveryView } from '#libs/contracts/deliveries';
 import type { Db } from '#libs/db/database';
-import type { Page } from '#libs/db/paging';
+import { type Page, type PageRequest, slicePage } from '#libs/db/paging';
 import { deadLetters } from '#libs/db/schema/deliveries';
 import { listDeadLetters, matchingDeadLetters } from '#libs/deliveries/dead-letters';
 import { handle, type Handler } from '#libs/http/handler';
@@ -13,7 +13,6 @@ import { errorCode } from '#libs/runtime/errors';
 import type { Context } from '#libs/service/service';
 import { CSV_BOM, csvRow, type ExportCell } from '#libs/tabular/write-csv';
 
-const MAX_GROUPS = 500;
 const EXPORT_PAGE = 1000;
 
 const COLUMNS: Record<string, (letter: DeliveryView) => ExportCell> = {
@@ -54,21 +53,22 @@ interface GroupRow {
   total: number;
 }
 
-async function groupDeadLetters(db: Db, filter: DeadLetterFilter): Promise<DeadLetterGroups> {
+async function groupDeadLetters(db: Db, query: DeadLetterFilter & PageRequest): Promise<DeadLetterGroups> {
   const rows = await db.query<GroupRow>(sql`
     select causes.*, (select detail from deliveries where id = "exampleId") from (
       select channel, reason, workflow, provider, count(*), min(died_at) as "firstAt", max(died_at) as "lastAt",
         max(delivery_id) as "exampleId", (sum(count(*)) over ())::bigint as total
-      from dead_letters where ${matchingDeadLetters(filter) ?? sql`true`}
-      group by 1, 2, 3, 4 order by 5 desc, 7 desc limit ${MAX_GROUPS}) causes`);
+      from dead_letters where ${matchingDeadLetters(query) ?? sql`true`}
+      group by 1, 2, 3, 4 order by 5 desc, 7 desc, 1, 2, 3, 4) causes`);
+  const { items, nextCursor } = slicePage(rows, query);
   return {
-    items: rows.map(({ firstAt, lastAt, exampleId, detail, total, ...cause }) => ({
+    items: items.map(({ firstAt, lastAt, exampleId, detail, total, ...cause }) => ({
       ...cause,
       firstAt: firstAt.toISOString(),
       lastAt: lastAt.toISOString(),
       example: { deliveryId: deliveryIds.format(exampleId), detail },
     })),
-    nextCursor: null,
+    nextCursor,
     total: rows[0]?.total ?? 0,
   };
 }

@@ -1,5 +1,6 @@
 import { type ChannelName, CHANNELS, HIGH, LOW, NORMAL, type Rank } from '#libs/contracts/channels';
 import { queueRoutes, type QueueView } from '#libs/contracts/queues';
+import { slicePage } from '#libs/db/paging';
 import { ROUTING_QUEUE } from '#libs/events/event-writer';
 import { handle, type Handler } from '#libs/http/handler';
 import { type Depth, pausedQueues, queueDepths, setPaused } from '#libs/queue/depths';
@@ -48,9 +49,9 @@ export function queueHandlers(context: Context): Handler[] {
     return (await readQueues(context)).viewOf(channel);
   }
   return [
-    handle(queueRoutes.listQueues, async () => {
+    handle(queueRoutes.listQueues, async ({ query }) => {
       const { viewOf, routing } = await readQueues(context);
-      return { items: CHANNELS.map(viewOf), nextCursor: null, routing };
+      return { ...slicePage(CHANNELS.map(viewOf), query), routing };
     }),
     handle(queueRoutes.pauseQueue, ({ params }) => pause(params.channel, true)),
     handle(queueRoutes.resumeQueue, ({ params }) => pause(params.channel, false)),

@@ -2,6 +2,7 @@ import { actionRoutes } from '#libs/contracts/actions';
 import { auditRoutes } from '#libs/contracts/audit';
 import { processRoutes } from '#libs/contracts/processes';
 import { searchRoutes } from '#libs/contracts/search';
+import { slicePage } from '#libs/db/paging';
 import { handle, type Handler } from '#libs/http/handler';
 import { listActions } from '#libs/service/action-log';
 import { runningProcesses } from '#libs/service/heartbeat';
@@ -28,10 +29,9 @@ const lookUpHandlers = ({ db, clock, settings }: Context): Handler[] => [
   handle(searchRoutes.search, ({ query }) => search(db, query)),
   handle(auditRoutes.getAudit, ({ query }) => audit(db, query, clock.now())),
   handle(actionRoutes.listActions, ({ query }) => listActions(db, query)),
-  handle(processRoutes.listProcesses, async () => ({
-    items: await runningProcesses(db, settings.leaseMs),
-    nextCursor: null,
-  })),
+  handle(processRoutes.listProcesses, async ({ query }) =>
+    slicePage(await runningProcesses(db, settings.leaseMs), query),
+  ),
 ];
 
 const startOperations: StartService = (context) => {

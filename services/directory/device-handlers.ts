@@ -1,4 +1,5 @@
 import { deviceRoutes } from '#libs/contracts/devices';
+import { slicePage } from '#libs/db/paging';
 import { CREDENTIALS_TOPIC } from '#libs/http/api-keys';
 import { found, handleForUser, type Handler } from '#libs/http/handler';
 import type { Context } from '#libs/service/service';
@@ -16,8 +17,8 @@ export const deviceHandlers = ({ db }: Context): Handler[] => [
     found(await deleteDevice(db, userId, deviceId), 'device', deviceId);
     db.announce(CREDENTIALS_TOPIC);
   }),
-  ...handleForUser(deviceRoutes.listDevices, async (userId) => {
+  ...handleForUser(deviceRoutes.listDevices, async (userId, { query }) => {
     found(await findUser(db, userId), 'user', userId);
-    return { items: await listDevices(db, userId), nextCursor: null };
+    return slicePage(await listDevices(db, userId), query);
   }),
 ];

@@ -1,5 +1,6 @@
 import type { ChannelName } from '#libs/contracts/channels';
 import { providerStateRoutes as routes } from '#libs/contracts/providers';
+import { slicePage } from '#libs/db/paging';
 import { found, handle, type Handler } from '#libs/http/handler';
 import { listProviders, setProviderDisabled } from '#libs/sender/provider-states';
 import type { Context } from '#libs/service/service';
@@ -16,10 +17,9 @@ export function providerHandlers({ db }: Context): Handler[] {
     return show(call);
   };
   return [
-    handle(routes.listProviders, async ({ query }) => ({
-      items: await listProviders(db, query.channel),
-      nextCursor: null,
-    })),
+    handle(routes.listProviders, async ({ query }) =>
+      slicePage(await listProviders(db, query.channel), query),
+    ),
     handle(routes.getProvider, show),
     handle(routes.disableProvider, switching(true)),
     handle(routes.enableProvider, switching(false)),

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { type itemInput, MAX_ITEM_DATA_BYTES } from '#libs/contracts/expirables';
 import type { DateOrder } from '#libs/contracts/imports';
-import { jsonObject } from '#libs/contracts/primitives';
+import { externalId, jsonObject } from '#libs/contracts/primitives';
 import { describeFieldError, type FieldError, Problem } from '#libs/contracts/problem';
 import { validate } from '#libs/contracts/validation';
 import { isPlainObject } from '#libs/runtime/collections';
@@ -70,7 +70,7 @@ function dataText(data: unknown): string | null {
 function idOf(path: string, value: unknown, isCell: boolean): string | null {
   if (value === undefined || value === null || value === '') return null;
   if (typeof value === 'number' && Number.isSafeInteger(value)) return String(value);
-  if (typeof value !== 'string' || value.length > 255)
+  if (typeof value !== 'string' || (value.length > 255 && !externalId.safeParse(value).success))
     throw refusal(path, 'must be text of 1 to 255 characters, or an integer below 2^53');
   const damage = isCell && numberDamage(value);
   if (damage) throw refusal(path, damage);
