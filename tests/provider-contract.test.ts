@@ -421,6 +421,15 @@ describe.each(PROVIDERS)('%s', (_name, provider) => {
     });
   }
 
+  if (type === twilio) {
+    it('asks for receipts at the public URL', async () => {
+      await send();
+      expect(fake.accepted.items.at(-1).StatusCallback).toBe(
+        `${context.publicUrl()}/callbacks/twilio?delivery=dlv_${deliveries}`,
+      );
+    });
+  }
+
   if (type === wecomApp) {
     it('asks for one token however many sends need it', async () => {
       const before = fake.tokenRequests;
