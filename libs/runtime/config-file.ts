@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { isPlainObject } from './collections.js';
 import { configSchema } from './config-schema.js';
 import type { Environment } from './environment.js';
 import { YamlFile } from './yaml-file.js';
@@ -6,6 +7,14 @@ import { YamlFile } from './yaml-file.js';
 export type Config = z.output<typeof configSchema> & { file?: YamlFile };
 
 const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}/g;
+
+/** A setting left empty is unset, as a variable is. Read as a number it would be a zero. */
+function withoutBlanks(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutBlanks);
+  if (!isPlainObject(value)) return value;
+  const given = Object.entries(value).filter(([, inner]) => inner !== null && inner !== '');
+  return Object.fromEntries(given.map(([name, inner]) => [name, withoutBlanks(inner)]));
+}
 
 /** References are filled in after parsing, so that a value can never change the file's structure. */
 export function readConfig(path: string | undefined, environment: Environment): Config {
@@ -18,5 +27,5 @@ export function readConfig(path: string | undefined, environment: Environment): 
       return value;
     }),
   );
-  return { ...file.parse(configSchema), file };
+  return { ...file.parse(configSchema, withoutBlanks(file.value)), file };
 }

@@ -28,6 +28,7 @@ it.each([
   [{ BELFRY_LEASE: '30' }, /^BELFRY_LEASE: .*30s/],
   [{ BELFRY_API_KEY: 'short' }, /^BELFRY_API_KEY: .*24/],
   [{ DATABASE_URL: 'postgres://db/belfry' }, /^BELFRY_API_KEY: is required.*\nBELFRY_SECRET: is required/],
+  [{ BELFRY_SECRET: 's'.repeat(23) }, /^BELFRY_SECRET: .*24/],
   [{ REDIS_URL: 'redis://cache' }, /^REDIS_URL: needs DATABASE_URL/],
   [{ ...server, REDIS_URL: 'cache:6379' }, /^REDIS_URL: /],
   [{ ...server, REDIS_SENTINELS: 'a:26379,b' }, /^REDIS_SENTINELS.1: must be host:port/],
@@ -59,6 +60,14 @@ describe.each(Object.entries(SAVED_AS))('a file saved as %s', (_, saved) => {
   });
 });
 
+it('takes a setting that is left empty as unset', () => {
+  const text = 'channels:\n  # email: {}\nalerts:\n  successRate:\n  unreportedExpiries: ${MOST:-}\n';
+  expect(readSettings({ BELFRY_CONFIG: file('blank.yaml', text) }).config).toMatchObject({
+    channels: {},
+    alerts: { successRate: 0.9, unreportedExpiries: 10_000 },
+  });
+});
+
 it('refuses a line of .env that sets nothing', () => {
   expect(() => readEnvironment({}, file('.env', 'KEY="two\nlines"\nPORT 4100\n'))).toThrow(
     /\.env:3: expected NAME=value/,
@@ -78,6 +87,7 @@ it.each([
     /:3: channels.email.concurency: is not a known field; did you mean "concurrency"/,
   ],
   ['channels:\n  email:\n    timeout: ${UNSET}\n', /:3: UNSET is not set/],
+  ['retention:\n  history: 6d\n', /:2: retention.history: .*from 7d/],
   ['channels:\n\temail: {}\n', /:2: Tabs/],
 ])('gives the line of the mistake in %j', (text, message) => {
   expect(() => readSettings({ BELFRY_CONFIG: file('wrong.yaml', text) })).toThrow(message);

@@ -40,7 +40,10 @@ function namesOf(schema: unknown): string[] {
 }
 
 function suggestionFor(issue: Issue, given: unknown): string {
-  if (issue.code === 'invalid_type' && issue.expected === 'string' && given !== undefined && given !== null)
+  if (issue.code === 'invalid_type' && given === null) return '; give it a value, or remove it';
+  if (issue.code === 'invalid_type' && issue.expected === 'number' && typeof given === 'string')
+    return '; write it in digits, without quotes or a leading zero';
+  if (issue.code === 'invalid_type' && issue.expected === 'string' && given !== undefined)
     return Array.isArray(given) ? '' : '; if it is text, put it in quotes';
   if (issue.code === 'invalid_type' && issue.expected === 'boolean' && typeof given === 'string')
     return '; write true or false, without quotes';

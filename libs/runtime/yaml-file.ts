@@ -19,10 +19,16 @@ import { readTextFile } from './text-file.js';
 
 const QUOTE_IT = 'if the value is text, put it in quotes';
 
+/** Codes and phone numbers, which YAML would read as numbers and so change: 007, +14155550123, 0x1f. */
+const CODE_LIKE = /^(\+\d+|0\d+|0[xo]\w+)$/;
+
 function describeSyntaxError({ code, message }: YAMLError, line: string): string {
   if (code === 'MULTIPLE_DOCS') return 'a file holds one document; split it at the ---';
   if (code === 'TAB_AS_INDENT') return `${message}; indent with spaces`;
   if (code === 'BAD_DQ_ESCAPE') return `${message}; write a backslash twice`;
+  if (/^\s*\/\//.test(line)) return 'a comment starts with #, not //';
+  if (/^[\s-]*\w+(：|:[\u00a0\u3000])/.test(line))
+    return 'a name must be followed by a plain colon and a plain space; type them again';
   // YAML gives a meaning to a leading { or *, and to a second colon.
   return /^[\s-]*\w+: +([{*@`%]|[^'"[].*:( |$))/.test(line) ? `${message}; ${QUOTE_IT}` : message;
 }
@@ -45,6 +51,12 @@ export class YamlFile {
       const line = text.split('\n')[this.lines.linePos(error.pos[0]).line - 1] ?? '';
       throw new UsageError(`${this.place(error.pos[0])}: ${describeSyntaxError(error, line)}`);
     }
+    visit(this.document, {
+      Scalar(_role, scalar) {
+        if (typeof scalar.value === 'number' && CODE_LIKE.test(scalar.source ?? ''))
+          scalar.value = scalar.source;
+      },
+    });
     // `Order #{{ id }}` is valid YAML for "Order", and would be sent so.
     this.replaceText((value, { type, comment }) => {
       if (type === 'PLAIN' && /^\S*\{\{/.test(comment ?? ''))

@@ -29,6 +29,11 @@ it.each([
   [email('subject: {{ actor.name }} replied'), /:6: .*put it in quotes/],
   [email('subject: Re: your order'), /:6: .*put it in quotes/],
   [email('subject: Order #{{ subject.id }}'), /:6: # starts a comment.*put it in quotes/],
+  [email('subject:'), /:6: steps.0.subject: .*give it a value/],
+  [email('retry: { attempts: "3" }'), /:6: steps.0.retry.attempts: .*without quotes/],
+  [`on:\u00a0greet\ncategory: tests\n`, /:1: .*a plain space/],
+  [`on：greet\ncategory: tests\n`, /:1: .*a plain colon/],
+  [`// ours\n${HEAD}`, /:1: a comment starts with #/],
 ])('gives the line of the mistake in %j, and a suggestion', (text, message) => {
   expect(() => read(text)).toThrow(message);
 });
@@ -42,6 +47,13 @@ describe.each([
     const saved = Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, encoding);
     expect(read(saved, name)).toMatchObject({ key: 'greet', definition });
   });
+});
+
+it('keeps the leading zeros of a code and the plus of a phone number', () => {
+  const { definition } = read(
+    `${HEAD}steps:\n  - { channel: push, data: { code: 007, phone: +14155550123, count: 70, none: 0 } }\n`,
+  );
+  expect(definition.steps[0].data).toEqual({ code: '007', phone: '+14155550123', count: '70', none: '0' });
 });
 
 it('names the line of a file that is not Unicode', () => {
