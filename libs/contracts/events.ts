@@ -21,6 +21,10 @@ export const MAX_ATTACHMENTS = 20;
 
 export const eventType = shortText.regex(/^[^\s*]+$/, 'must not contain spaces or *');
 
+/** A pattern is a type, or a prefix such as `order.*`. */
+export const matchesType = (pattern: string, type: string) =>
+  pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
+
 const inlineRecipient = z
   .strictObject({ id: externalId.optional(), ...profileFields })
   .refine(

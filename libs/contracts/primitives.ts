@@ -75,6 +75,11 @@ export const timeZone = z
   .max(64)
   .refine(isTimeZone, 'must be an IANA time zone such as Asia/Shanghai');
 
+export const languageTag = z
+  .string()
+  .max(35)
+  .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language tag such as zh-CN');
+
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).max(2048);
 
 export const jsonObject = z.record(z.string(), z.unknown());

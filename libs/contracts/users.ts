@@ -6,6 +6,7 @@ import {
   idParams,
   instant,
   jsonObject,
+  languageTag,
   pageOf,
   pageQuery,
   shortText,
@@ -28,11 +29,7 @@ export const phoneNumber = typedPhone.transform((text, context) => {
   return z.NEVER;
 });
 
-export const locale = z
-  .string()
-  .max(35)
-  .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language tag such as zh-CN')
-  .transform((tag) => tag.replaceAll('_', '-'));
+export const locale = languageTag.transform((tag) => tag.replaceAll('_', '-'));
 
 // WeCom reads `@all` as everyone and `|` as a separator.
 export const wecomId = z

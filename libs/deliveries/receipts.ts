@@ -4,9 +4,8 @@ import type { Attempt } from '#libs/contracts/deliveries';
 import type { DeliveryReason } from '#libs/contracts/reasons';
 import { bigints, type Db, epochMs } from '#libs/db/database';
 import { suppress, unsuppress } from '#libs/users/suppressions';
+import { storable } from './details.js';
 import { applyTransitions, type DeliveryRef, refColumns, type Transition } from './transitions.js';
-
-const MAX_DETAIL_LENGTH = 500;
 
 /** What a provider says, after the send, of a message or an address. */
 export interface Receipt {
@@ -91,7 +90,7 @@ function asEnded(delivery: Subject, receipt: Receipt): Transition | undefined {
   if (providerMessageId && receipt.providerMessageId && providerMessageId !== receipt.providerMessageId)
     return undefined;
   if (state !== 'sent' && !(state === 'delivered' && receipt.overridesDelivered)) return undefined;
-  const detail = receipt.detail?.slice(0, MAX_DETAIL_LENGTH).toWellFormed().replaceAll('\0', '');
+  const detail = receipt.detail && storable(receipt.detail);
   return { delivery, state: 'bounced', reason: receipt.reason ?? 'undelivered', detail };
 }
 

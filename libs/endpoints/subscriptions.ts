@@ -1,4 +1,5 @@
 import { and, isNull, sql } from 'drizzle-orm';
+import { matchesType } from '#libs/contracts/events';
 import type { Db } from '#libs/db/database';
 import { endpoints } from '#libs/db/schema/endpoints';
 import type { Signals } from '#libs/queue/signals';
@@ -42,9 +43,5 @@ export async function currentSubscriptions(db: Db): Promise<Subscription[]> {
 
 export const subscribersOf = (subscriptions: Subscription[], type: string): string[] =>
   subscriptions
-    .filter(({ events }) =>
-      events.some((pattern) =>
-        pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type,
-      ),
-    )
+    .filter(({ events }) => events.some((pattern) => matchesType(pattern, type)))
     .map(({ id }) => id);

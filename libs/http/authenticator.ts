@@ -23,9 +23,17 @@ const TRUST_MS = 1000;
 
 export const unauthorized = (detail: string) => new Problem(401, 'unauthorized', detail);
 
-export function requireScope({ key }: Caller, scopes: readonly Scope[]): void {
-  if (key?.scopes.some((scope) => scope === 'admin' || scopes.includes(scope))) return;
-  throw new Problem(403, 'forbidden', `This needs a key with the scope ${scopes.join(' or ')}.`);
+export const hasScope = ({ key }: Caller, scopes: readonly Scope[]) =>
+  key?.scopes.some((scope) => scope === 'admin' || scopes.includes(scope)) ?? false;
+
+export const lackOfScope = (caller: Caller, scopes: readonly Scope[]) =>
+  hasScope(caller, scopes)
+    ? undefined
+    : new Problem(403, 'forbidden', `This needs a key with the scope ${scopes.join(' or ')}.`);
+
+export function requireScope(caller: Caller, scopes: readonly Scope[]): void {
+  const refusal = lackOfScope(caller, scopes);
+  if (refusal) throw refusal;
 }
 
 const bearerOf = ({ headers }: Request) => /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];

@@ -30,6 +30,16 @@ export function only<Item>(items: readonly Item[]): Item {
 export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
 
+/** What stands at a path through objects and lists. An inherited name, such as `constructor`, finds nothing. */
+export const valueAt = (root: unknown, path: readonly PropertyKey[]): unknown =>
+  path.reduce<unknown>(
+    (value, key) =>
+      typeof value === 'object' && value !== null && Object.hasOwn(value, key)
+        ? (value as Record<PropertyKey, unknown>)[key]
+        : undefined,
+    root,
+  );
+
 /** Merges at every depth: `null` removes a key, and a list replaces a list. */
 export function mergePatch(stored: unknown, patch: Record<string, unknown>): Record<string, unknown> {
   const merged = new Map(isPlainObject(stored) ? Object.entries(stored) : []);

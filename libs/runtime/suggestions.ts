@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { formatPath } from '#libs/contracts/validation';
+import { valueAt } from './collections.js';
 
 // Case and separators are the commonest slips, as in reply_to for replyTo.
 const bare = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '');
@@ -21,9 +22,6 @@ export function didYouMean(word: string, known: readonly string[]): string {
 }
 
 type Issue = z.core.$ZodIssue;
-
-const valueAt = (root: unknown, path: PropertyKey[]) =>
-  path.reduce((value, part) => (value as Record<PropertyKey, unknown> | null | undefined)?.[part], root);
 
 const withAlternatives = (issues: Issue[], parent: PropertyKey[]): Issue[] =>
   issues.flatMap((issue) => {

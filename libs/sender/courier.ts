@@ -1,6 +1,7 @@
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { DeliveryReason } from '#libs/contracts/reasons';
 import type { Db } from '#libs/db/database';
+import { storable } from '#libs/deliveries/details';
 import type { Transition } from '#libs/deliveries/transitions';
 import { openSecrets, redactSecrets } from '#libs/events/secrets';
 import type { Batch } from '#libs/queue/handler';
@@ -15,8 +16,6 @@ import { OutageDetector } from './outage-detector.js';
 import type { Outlet } from './outlet.js';
 import type { Recorder } from './recorder.js';
 import { afterTrial } from './retries.js';
-
-const MAX_DETAIL_LENGTH = 500;
 
 export interface DeadAddress {
   delivery: Candidate;
@@ -41,8 +40,7 @@ export interface CourierHooks<Content> {
 }
 
 /** Makes a provider's words safe to store. */
-const cleaned = (text: string, secrets?: JsonObject) =>
-  redactSecrets(text, secrets).slice(0, MAX_DETAIL_LENGTH).toWellFormed().replaceAll('\0', '');
+const cleaned = (text: string, secrets?: JsonObject) => storable(redactSecrets(text, secrets));
 
 /** Takes one claimed delivery through its attempt: prepare, send, record. */
 export class Courier<Content> {

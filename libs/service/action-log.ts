@@ -6,7 +6,7 @@ import { eventIds } from '#libs/contracts/events';
 import { keyIds } from '#libs/contracts/keys';
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { Route } from '#libs/contracts/route';
-import { ROUTE_GROUPS } from '#libs/contracts/routes';
+import { ROUTES } from '#libs/contracts/routes';
 import type { Db } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { operatorActions } from '#libs/db/schema/operations';
@@ -34,9 +34,7 @@ const KEPT_OF_ANSWER = ['id', 'version', 'count', 'events', 'deliveries', 'impor
 const IDS_KEPT = 20;
 
 const OPERATION_IDS = new Map(
-  Object.values(ROUTE_GROUPS)
-    .flatMap((routes) => Object.entries(routes))
-    .map(([id, { method, path }]) => [`${method} ${path}`, id]),
+  Object.entries(ROUTES).map(([id, { method, path }]) => [`${method} ${path}`, id]),
 );
 
 /** Programs publish and update users all day long. Those calls are logged only when a person makes them in the console. */

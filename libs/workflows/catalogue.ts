@@ -1,6 +1,7 @@
 import { and, eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { type Rank, rankOf } from '#libs/contracts/channels';
+import { matchesType } from '#libs/contracts/events';
 import { type Step, stepId, type WorkflowDefinition } from '#libs/contracts/workflows';
 import type { Db } from '#libs/db/database';
 import { workflowVersions } from '#libs/db/schema/workflows';
@@ -23,9 +24,7 @@ export const workflowOf = (key: string, version: number, definition: WorkflowDef
 });
 
 export const handlesType = ({ on }: WorkflowDefinition, type: string) =>
-  [on]
-    .flat()
-    .some((pattern) => (pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type));
+  [on].flat().some((pattern) => matchesType(pattern, type));
 
 /** The workflows as they stood at one moment. */
 export class CurrentWorkflows {

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Counter } from 'prom-client';
 import { eventIds, type EventInput, type EventReceipt } from '#libs/contracts/events';
-import { Problem } from '#libs/contracts/problem';
+import { idempotencyConflict, type Problem } from '#libs/contracts/problem';
 import { isDataError, isOutage } from '#libs/db/faults';
 import { EventWriter, type NewEvent, type WrittenEvent } from '#libs/events/event-writer';
 import { Batcher } from '#libs/runtime/batcher';
@@ -76,12 +76,7 @@ function receiptOf(
   event: NewEvent | undefined,
   now: number,
 ): EventReceipt | Problem {
-  if (status === 'conflict') {
-    const message = `was already used for ${eventIds.format(id)}, which has a different body`;
-    return new Problem(409, 'idempotency_conflict', `This idempotency key ${message}.`, [
-      { path: 'idempotencyKey', message },
-    ]);
-  }
+  if (status === 'conflict') return idempotencyConflict(eventIds.format(id));
   const warnings = handled
     ? []
     : [`No workflow handles the type "${event?.type}". The event is kept, and sends nothing.`];

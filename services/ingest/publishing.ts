@@ -2,10 +2,9 @@ import type { Request } from 'express';
 import { eventInput, eventRoutes } from '#libs/contracts/events';
 import { MAX_BATCH_BYTES, MAX_EVENT_BYTES, shortText } from '#libs/contracts/primitives';
 import { invalidField, Problem } from '#libs/contracts/problem';
-import type { Scope } from '#libs/contracts/route';
 import { validate } from '#libs/contracts/validation';
 import { missingAttachments } from '#libs/events/attachments';
-import type { Caller } from '#libs/http/authenticator';
+import { type Caller, hasScope } from '#libs/http/authenticator';
 import { parseJson, readBytes, validated, validateEach } from '#libs/http/body';
 import { answerEach, type Call, handle, handleBatch, type Handler } from '#libs/http/handler';
 import { only } from '#libs/runtime/collections';
@@ -35,8 +34,6 @@ function withHeaderKey(event: Publication, request: Request): Publication {
 
 const sizeOf = (request: Request) => (Buffer.isBuffer(request.body) ? request.body.length : 0);
 
-const holds = ({ key }: Caller, scope: Scope) => key?.scopes.includes(scope) || key?.scopes.includes('admin');
-
 function refusalOf(
   { audience, attachments }: Publication,
   caller: Caller,
@@ -45,7 +42,7 @@ function refusalOf(
   const [scope, purpose] = audience
     ? (['broadcast', 'to an audience'] as const)
     : (['publish', 'without an audience'] as const);
-  if (!holds(caller, scope))
+  if (!hasScope(caller, [scope]))
     return new Problem(403, 'forbidden', `An event ${purpose} needs a key with the scope ${scope}.`);
   const unknown = attachments?.findIndex((id) => missing.includes(id)) ?? -1;
   return unknown < 0
@@ -69,7 +66,7 @@ export function publishingHandlers(context: Context): Handler[] {
 
   /** Plain events from a key that may publish have nothing more to be checked. */
   const acceptFrom = (sender: Sender, events: Publication[], bytes: number) =>
-    holds(sender.caller, 'publish') &&
+    hasScope(sender.caller, ['publish']) &&
     events.every(({ audience, attachments }) => !audience && !attachments?.length)
       ? intake.accept(events, sender.traceId, bytes)
       : screenAndAccept(events, sender, bytes);

@@ -2,16 +2,7 @@ import { type EventPayload, type Recipient, recipients } from '#libs/contracts/e
 import type { Problem } from '#libs/contracts/problem';
 import { validate } from '#libs/contracts/validation';
 import type { WorkflowDefinition } from '#libs/contracts/workflows';
-
-function valueAt(payload: EventPayload, path: string[]): unknown {
-  return path.reduce<unknown>(
-    (value, key) =>
-      typeof value === 'object' && value !== null && Object.hasOwn(value, key)
-        ? (value as Record<string, unknown>)[key]
-        : undefined,
-    payload,
-  );
-}
+import { valueAt } from '#libs/runtime/collections';
 
 /** The event's own recipients, or else those at the workflow's `recipients` path. */
 export function recipientsFor(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { languageTag } from '../primitives.js';
 import { stepFields } from './common.js';
 
 const MAX_LOCALES = 100;
@@ -8,12 +9,8 @@ export const localeKey = (tag: string) => tag.toLowerCase().replaceAll('_', '-')
 
 /** Something for each of several languages, by language tag. */
 export function translations<Entry extends z.ZodType>(entry: Entry) {
-  const tag = z
-    .string()
-    .max(35)
-    .regex(/^[a-z]{2,3}([-_][a-z0-9]{2,8})*$/i, 'must be a language tag such as zh-CN');
   return z
-    .record(tag, entry)
+    .record(languageTag, entry)
     .refine((all) => Object.keys(all).length <= MAX_LOCALES, `takes at most ${MAX_LOCALES} languages`)
     .refine(
       (all) => new Set(Object.keys(all).map(localeKey)).size === Object.keys(all).length,

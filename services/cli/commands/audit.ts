@@ -3,6 +3,7 @@ import type { AuditReport } from '#libs/contracts/audit';
 import { Server, type ServerOptions, withServerOptions } from '../api.js';
 import { FAILED } from '../exit-codes.js';
 import { examples } from '../help.js';
+import { print, queryOf } from '../output.js';
 
 interface AuditOptions extends ServerOptions {
   asOf?: string;
@@ -25,11 +26,11 @@ function describe(report: AuditReport): string {
 }
 
 async function audit({ asOf, window, grace, json, ...server }: AuditOptions): Promise<void> {
-  const query = new URLSearchParams();
-  for (const [name, value] of Object.entries({ asOf, window, grace }))
-    if (value !== undefined) query.set(name, value);
-  const report = await new Server(server).call<AuditReport>('GET', `/v1/audit?${query.toString()}`);
-  console.log(json ? JSON.stringify(report, null, 2) : describe(report));
+  const report = await new Server(server).call<AuditReport>(
+    'GET',
+    `/v1/audit?${queryOf({ asOf, window, grace })}`,
+  );
+  print({ json }, report, () => describe(report));
   if (!report.ok) process.exitCode = FAILED;
 }
 

@@ -3,6 +3,7 @@ import type { ProviderView } from '#libs/contracts/providers';
 import { Server, type ServerOptions, withServerOptions } from '../api.js';
 import { FAILED } from '../exit-codes.js';
 import { examples } from '../help.js';
+import { print } from '../output.js';
 import type { TrialOptions } from '../provider-trial.js';
 
 function describe({ channel, name, type, state, cause, lastError, lastErrorAt }: ProviderView): string {
@@ -11,12 +12,8 @@ function describe({ channel, name, type, state, cause, lastError, lastErrorAt }:
 }
 
 async function list(options: ServerOptions & { json?: boolean }): Promise<void> {
-  const { items } = await new Server(options).call<{ items: ProviderView[] }>('GET', '/v1/providers');
-  console.log(
-    options.json
-      ? JSON.stringify(items, null, 2)
-      : items.map(describe).join('\n') || 'No provider is configured.',
-  );
+  const items = await new Server(options).list<ProviderView>('/v1/providers');
+  print(options, items, () => items.map(describe).join('\n') || 'No provider is configured.');
 }
 
 export function addProvidersCommand(parent: Command): void {

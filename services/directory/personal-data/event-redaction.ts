@@ -1,5 +1,5 @@
 import type { EventPayload, Recipient } from '#libs/contracts/events';
-import { isPlainObject } from '#libs/runtime/collections';
+import { isPlainObject, valueAt } from '#libs/runtime/collections';
 import { ERASED, type Identity } from './identity.js';
 
 export interface EventRecord {
@@ -22,10 +22,7 @@ export interface Reach {
 function placeOf(payload: EventPayload, path: string): [Record<string, unknown>, string] | undefined {
   const keys = path.split('.');
   const last = keys.pop() ?? '';
-  const holder = keys.reduce<unknown>(
-    (value, key) => (isPlainObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
-    payload,
-  );
+  const holder = valueAt(payload, keys);
   return isPlainObject(holder) && Object.hasOwn(holder, last) ? [holder, last] : undefined;
 }
 

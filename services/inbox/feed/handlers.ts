@@ -9,7 +9,7 @@ import {
 } from '#libs/contracts/inbox';
 import { Problem } from '#libs/contracts/problem';
 import type { Db } from '#libs/db/database';
-import { readCursor } from '#libs/db/paging';
+import { cursorAt, readCursor } from '#libs/db/paging';
 import { unreadOf } from '#libs/feed/standing';
 import { found, handleForUser, type Handler } from '#libs/http/handler';
 import type { Context } from '#libs/service/service';
@@ -42,7 +42,7 @@ async function listChanges(db: Db, userId: string, since: Position, query: Inbox
     else page.removed.push(change.item.id);
   }
   const seq = formatPosition(reached);
-  const nextCursor = more ? Buffer.from(JSON.stringify({ since: seq })).toString('base64url') : null;
+  const nextCursor = more ? cursorAt({ since: seq }) : null;
   return { ...page, nextCursor, seq, unread };
 }
 

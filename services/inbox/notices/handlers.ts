@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { and, desc, eq, isNotNull, lt, type SQL, sql } from 'drizzle-orm';
 import { noticeIds } from '#libs/contracts/inbox';
 import { type NoticeInput, noticeRoutes, type NoticeStatus, type NoticeView } from '#libs/contracts/notices';
-import { invalidField, Problem } from '#libs/contracts/problem';
+import { idempotencyConflict, invalidField } from '#libs/contracts/problem';
 import { type Db, texts } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { noticeReceipts, notices } from '#libs/db/schema/notices';
@@ -49,10 +49,7 @@ function fingerprintOf(notice: NoticeInput): string {
 async function noticeWithKey(db: Db, key: string, fingerprint: string | null): Promise<NoticeView> {
   const first = only(await db.orm.select().from(notices).where(eq(notices.idempotencyKey, key)));
   if (first.fingerprint === fingerprint) return only(await readNotices(db, eq(notices.id, first.id), 1));
-  const message = `was already used for ${noticeIds.format(first.id)}, which has a different body`;
-  throw new Problem(409, 'idempotency_conflict', `This idempotency key ${message}.`, [
-    { path: 'idempotencyKey', message },
-  ]);
+  throw idempotencyConflict(noticeIds.format(first.id));
 }
 
 /** Nothing here depends on the size of the audience. */

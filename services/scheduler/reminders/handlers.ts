@@ -12,7 +12,7 @@ import type { ScheduleOverride } from '#libs/contracts/schedules';
 import { type Db, texts } from '#libs/db/database';
 import { given, rowCursor, toPage } from '#libs/db/paging';
 import { reminders } from '#libs/db/schema/reminders';
-import { type Caller, requireScope } from '#libs/http/authenticator';
+import { type Caller, lackOfScope, requireScope } from '#libs/http/authenticator';
 import { validated } from '#libs/http/body';
 import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
 import { calendarsOf, timetableOf } from '#libs/reminders/timetables';
@@ -65,23 +65,15 @@ async function listReminders(db: Db, filter: z.output<typeof reminderFilter>, no
 
 type Reach = Pick<ReminderInput, 'audience'>;
 
-const requireReach = (caller: Caller, { audience }: Reach) =>
-  requireScope(caller, [audience ? 'broadcast' : 'publish']);
+const scopeFor = ({ audience }: Reach) => (audience ? 'broadcast' : 'publish');
+const requireReach = (caller: Caller, reach: Reach) => requireScope(caller, [scopeFor(reach)]);
+const refusalOf = (caller: Caller, reach: Reach) => lackOfScope(caller, [scopeFor(reach)]);
 
 /** Replacing a reminder needs the scope that deleting it would. */
 async function storedReaches(db: Db, keys: string[]): Promise<Map<string, Reach>> {
   const rows = await db.query<Reach & { key: string }>(sql`
     select key, definition -> 'audience' as audience from reminders where task_id = 0 and key = any(${texts(keys)})`);
   return new Map(rows.map((row) => [row.key, row]));
-}
-
-function refusalOf(caller: Caller, definition: Reach): Problem | undefined {
-  try {
-    return void requireReach(caller, definition);
-  } catch (error) {
-    if (error instanceof Problem) return error;
-    throw error;
-  }
 }
 
 export function reminderHandlers({ db, clock }: Context): Handler[] {
@@ -106,7 +98,7 @@ export function reminderHandlers({ db, clock }: Context): Handler[] {
 
   const holding = (key: string, paused: boolean, caller: Caller) =>
     changing(key, async (tx, reminder) => {
-      requireScope(caller, [reminder.definition.audience ? 'broadcast' : 'publish', 'operate']);
+      requireScope(caller, [scopeFor(reminder.definition), 'operate']);
       const timers = await setPaused(tx, reminder, paused, clock);
       return reminderViewOf({ ...reminder, paused, updatedAt: new Date(clock.now()) }, timers, clock.now());
     });
