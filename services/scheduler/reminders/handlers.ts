@@ -1,17 +1,8 @@
-import { and, desc, eq, lt, sql } from 'drizzle-orm';
-import type { z } from 'zod';
 import { durationMs } from '#libs/contracts/durations';
 import { notFound, Problem } from '#libs/contracts/problem';
-import {
-  type reminderFilter,
-  type ReminderInput,
-  reminderRoutes,
-  type SavedReminder,
-} from '#libs/contracts/reminders';
+import { reminderRoutes, type SavedReminder } from '#libs/contracts/reminders';
 import type { ScheduleOverride } from '#libs/contracts/schedules';
-import { type Db, texts } from '#libs/db/database';
-import { given, rowCursor, toPage } from '#libs/db/paging';
-import { reminders } from '#libs/db/schema/reminders';
+import type { Db } from '#libs/db/database';
 import { type Caller, lackOfScope, requireScope } from '#libs/http/authenticator';
 import { validated } from '#libs/http/body';
 import { found, handle, handleBatch, type Handler } from '#libs/http/handler';
@@ -25,56 +16,13 @@ import type { Context } from '#libs/service/service';
 import { findUser } from '#libs/users/users';
 import { setPaused, snooze } from './controls.js';
 import type { Draft } from './drafts.js';
+import { getReminder, listReminders, type Reach, storedReaches } from './lookup.js';
 import { saveReminders } from './saving.js';
 import { currentTimers, type Reminder, reminderViewOf } from './views.js';
-
-const standalone = eq(reminders.taskId, 0);
-
-async function getReminder(db: Db, key: string, lock = false): Promise<Reminder> {
-  const query = db.orm
-    .select()
-    .from(reminders)
-    .where(and(standalone, eq(reminders.key, key)));
-  const [reminder] = await (lock ? query.for('no key update') : query);
-  return found(reminder, 'reminder', key);
-}
-
-async function listReminders(db: Db, filter: z.output<typeof reminderFilter>, now: number) {
-  const { limit, cursor, recipient, type, paused } = filter;
-  const rows = await db.orm
-    .select()
-    .from(reminders)
-    .where(
-      and(
-        standalone,
-        given(rowCursor(cursor), (id) => lt(reminders.id, id)),
-        given(
-          recipient,
-          (userId) => sql`id in (select reminder_id from reminder_users where user_id = ${userId})`,
-        ),
-        given(type, (type) => sql`definition ->> 'type' = ${type}`),
-        given(paused, (paused) => eq(reminders.paused, paused)),
-      ),
-    )
-    .orderBy(desc(reminders.id))
-    .limit(limit + 1);
-  const idOf = ({ id }: Reminder) => id;
-  const timers = await currentTimers(db, rows.map(idOf), now);
-  return toPage(rows, limit, idOf, (row) => reminderViewOf(row, timers.get(row.id) ?? [], now));
-}
-
-type Reach = Pick<ReminderInput, 'audience'>;
 
 const scopeFor = ({ audience }: Reach) => (audience ? 'broadcast' : 'publish');
 const requireReach = (caller: Caller, reach: Reach) => requireScope(caller, [scopeFor(reach)]);
 const refusalOf = (caller: Caller, reach: Reach) => lackOfScope(caller, [scopeFor(reach)]);
-
-/** Replacing a reminder needs the scope that deleting it would. */
-async function storedReaches(db: Db, keys: string[]): Promise<Map<string, Reach>> {
-  const rows = await db.query<Reach & { key: string }>(sql`
-    select key, definition -> 'audience' as audience from reminders where task_id = 0 and key = any(${texts(keys)})`);
-  return new Map(rows.map((row) => [row.key, row]));
-}
 
 export function reminderHandlers({ db, clock }: Context): Handler[] {
   async function save(tx: Db, drafts: Draft[]): Promise<(SavedReminder | Problem)[]> {

@@ -1,0 +1,53 @@
+import { hash } from 'node:crypto';
+import { eq, sql } from 'drizzle-orm';
+import { noticeIds } from '#libs/contracts/inbox';
+import type { NoticeInput, NoticeView } from '#libs/contracts/notices';
+import { idempotencyConflict, invalidField } from '#libs/contracts/problem';
+import { type Db, texts } from '#libs/db/database';
+import { notices } from '#libs/db/schema/notices';
+import { rearmTimers } from '#libs/queue/timers';
+import { canonicalJson, distinct, only } from '#libs/runtime/collections';
+import { termsOf } from '#libs/users/audience';
+import { ensureUsers } from '#libs/users/users';
+import { advanceNotices, NOTICE_TIMER } from './lifecycle.js';
+import { readNotices } from './lookup.js';
+
+function fingerprintOf(notice: NoticeInput): string {
+  // A field sent as null is a field left out.
+  const fields = Object.entries(notice).filter(([, value]) => value !== null);
+  return hash('sha256', canonicalJson(Object.fromEntries(fields)), 'base64url');
+}
+
+async function noticeWithKey(db: Db, key: string, fingerprint: string | null): Promise<NoticeView> {
+  const first = only(await db.orm.select().from(notices).where(eq(notices.idempotencyKey, key)));
+  if (first.fingerprint === fingerprint) return only(await readNotices(db, eq(notices.id, first.id), 1));
+  throw idempotencyConflict(noticeIds.format(first.id));
+}
+
+/** Nothing here depends on the size of the audience. */
+export function createNotice(db: Db, notice: NoticeInput, now: Date): Promise<NoticeView> {
+  const { recipients, ...input } = notice;
+  const publishAt = input.publishAt ?? now;
+  const fingerprint = input.idempotencyKey ? fingerprintOf(notice) : null;
+  return db.transaction(async (tx) => {
+    const terms = input.audience && termsOf(input.audience, publishAt);
+    const inserted = await tx.orm
+      .insert(notices)
+      .values({ ...input, ...terms, fingerprint, activeSince: null, publishAt, dueAt: publishAt })
+      .onConflictDoNothing({ target: notices.idempotencyKey })
+      .returning({ id: notices.id });
+    if (input.idempotencyKey && inserted.length === 0)
+      return noticeWithKey(tx, input.idempotencyKey, fingerprint);
+    // Only now, so that a repeat is still answered after its notice has expired.
+    if (input.expiresAt && input.expiresAt <= now) throw invalidField('expiresAt', 'must be in the future');
+    const { id } = only(inserted);
+    if (recipients) {
+      await ensureUsers(tx, recipients);
+      await tx.execute(sql`
+        insert into notice_recipients (user_id, notice_id) select unnest(${texts(distinct(recipients))}), ${id}`);
+    }
+    if (publishAt <= now) await advanceNotices(tx, id);
+    else rearmTimers(tx, NOTICE_TIMER);
+    return only(await readNotices(tx, eq(notices.id, id), 1));
+  });
+}

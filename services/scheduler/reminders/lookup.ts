@@ -1,0 +1,52 @@
+import { and, desc, eq, lt, sql } from 'drizzle-orm';
+import type { z } from 'zod';
+import type { reminderFilter, ReminderInput } from '#libs/contracts/reminders';
+import { type Db, texts } from '#libs/db/database';
+import { given, rowCursor, toPage } from '#libs/db/paging';
+import { reminders } from '#libs/db/schema/reminders';
+import { found } from '#libs/http/handler';
+import { currentTimers, type Reminder, reminderViewOf } from './views.js';
+
+const standalone = eq(reminders.taskId, 0);
+
+export async function getReminder(db: Db, key: string, lock = false): Promise<Reminder> {
+  const query = db.orm
+    .select()
+    .from(reminders)
+    .where(and(standalone, eq(reminders.key, key)));
+  const [reminder] = await (lock ? query.for('no key update') : query);
+  return found(reminder, 'reminder', key);
+}
+
+export async function listReminders(db: Db, filter: z.output<typeof reminderFilter>, now: number) {
+  const { limit, cursor, recipient, type, paused } = filter;
+  const rows = await db.orm
+    .select()
+    .from(reminders)
+    .where(
+      and(
+        standalone,
+        given(rowCursor(cursor), (id) => lt(reminders.id, id)),
+        given(
+          recipient,
+          (userId) => sql`id in (select reminder_id from reminder_users where user_id = ${userId})`,
+        ),
+        given(type, (type) => sql`definition ->> 'type' = ${type}`),
+        given(paused, (paused) => eq(reminders.paused, paused)),
+      ),
+    )
+    .orderBy(desc(reminders.id))
+    .limit(limit + 1);
+  const idOf = ({ id }: Reminder) => id;
+  const timers = await currentTimers(db, rows.map(idOf), now);
+  return toPage(rows, limit, idOf, (row) => reminderViewOf(row, timers.get(row.id) ?? [], now));
+}
+
+export type Reach = Pick<ReminderInput, 'audience'>;
+
+/** Replacing a reminder needs the scope that deleting it would. */
+export async function storedReaches(db: Db, keys: string[]): Promise<Map<string, Reach>> {
+  const rows = await db.query<Reach & { key: string }>(sql`
+    select key, definition -> 'audience' as audience from reminders where task_id = 0 and key = any(${texts(keys)})`);
+  return new Map(rows.map((row) => [row.key, row]));
+}
