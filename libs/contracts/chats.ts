@@ -3,7 +3,7 @@ import { externalId, pageOf, pageQuery, prefixedId, shortText, utcInstant } from
 import { defineUserRoute } from './user-routes.js';
 
 export const messageIds = prefixedId('msg');
-export const MAX_MESSAGE_LENGTH = 4000;
+const MAX_MESSAGE_LENGTH = 4000;
 export const CHAT_EVENT_TYPE = 'chat.message';
 
 export const messageView = z

@@ -17,8 +17,8 @@ import { defineRoute } from './route.js';
 
 export const deliveryIds = prefixedId('dlv');
 
-export const WAITING_STATES = ['scheduled', 'queued', 'retrying'] as const;
-export const PENDING_STATES = [...WAITING_STATES, 'sending'] as const;
+const WAITING_STATES = ['scheduled', 'queued', 'retrying'] as const;
+const PENDING_STATES = [...WAITING_STATES, 'sending'] as const;
 export const DELIVERY_STATES = [
   ...PENDING_STATES,
   'sent',

@@ -17,7 +17,7 @@ import { profileFields } from './users.js';
 
 export const eventIds = prefixedId('evt');
 export const MAX_RECIPIENTS = 1000;
-export const MAX_ATTACHMENTS = 20;
+const MAX_ATTACHMENTS = 20;
 
 export const eventType = shortText.regex(/^[^\s*]+$/, 'must not contain spaces or *');
 

@@ -53,8 +53,6 @@ export function durationBetween(min: string, max: string) {
     .register(durationBounds, { shortest: min, longest: max });
 }
 
-export const duration = durationBetween('0s', '3660d');
-
 const knownZones = new Set<string>();
 
 export function isTimeZone(name: string): boolean {

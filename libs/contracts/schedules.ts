@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { durationBetween, shortText, timeZone, utcInstant } from './primitives.js';
 
 export const MAX_LEADS = 10;
-export const MAX_EXCEPT_DATES = 1000;
+const MAX_EXCEPT_DATES = 1000;
 export const MAX_INTERVAL = 100_000;
 export const MAX_PREVIEW_FIRINGS = 1000;
 

@@ -16,7 +16,7 @@ import { schedule } from './schedules.js';
 import { defineUserRoute } from './user-routes.js';
 
 export const TASK_REMINDER_TYPE = 'task.reminder';
-export const MAX_TASK_REMINDERS = 1000;
+const MAX_TASK_REMINDERS = 1000;
 
 const taskPriority = z.enum(['low', 'normal', 'high']);
 const taskStatus = z.enum(['open', 'done', 'cancelled']);

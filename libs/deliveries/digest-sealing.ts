@@ -15,7 +15,7 @@ const MEMBER_PAGE = 2000;
 const OWN_REASONS = ['cancelled', 'expired', 'already_read'];
 
 /** Deliveries `d` that wait in a digest. They are not in the backlog: their carrier is. */
-export const waitingMember = () => sql`(d.state = 'scheduled' and d.reason = 'digest')`;
+const waitingMember = () => sql`(d.state = 'scheduled' and d.reason = 'digest')`;
 
 /** Those, and the ones that a carrier has tried to send: it may be replayed. */
 export const carriedMember = () => sql`(${waitingMember()} or d.reason = 'digested')`;
@@ -50,7 +50,7 @@ async function appointCarriers(
 }
 
 /** Gives whether there may be more. Closing a digest and queueing its carrier commit together, or not at all. */
-export function sealDueDigests(db: Db): Promise<boolean> {
+function sealDueDigests(db: Db): Promise<boolean> {
   return db.transaction(async (tx) => {
     // Locked in the order that joining uses, and with no skipping: a busy digest must get its turn.
     const { ids, due } = only(

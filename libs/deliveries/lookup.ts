@@ -41,7 +41,7 @@ export async function findDelivery(db: Db, id: number): Promise<DeliveryView | u
 type Query = z.output<typeof deliveryFilter>;
 
 /** The most rows that one call examines: of those that lie side by side, and of those that an index points to. */
-export const SCAN_LIMITS = { inOrder: 100_000, scattered: 10_000 };
+const SCAN_LIMITS = { inOrder: 100_000, scattered: 10_000 };
 
 interface Source {
   /** Deliveries before the cursor, among which are all that match. */

@@ -38,7 +38,6 @@ export const channelConfig = z.strictObject({
   // Each provider's own fields are checked by the worker that knows its type.
   providers: z.array(jsonObject).max(50).optional(),
 });
-export type ChannelConfig = z.output<typeof channelConfig>;
 
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),

@@ -1,11 +1,4 @@
-import {
-  createCipheriv,
-  createDecipheriv,
-  createHmac,
-  hkdfSync,
-  randomBytes,
-  timingSafeEqual,
-} from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
@@ -48,7 +41,7 @@ export class Vault {
   }
 
   /** The keys to check with, the current one first. */
-  keysFor(purpose: string): [Buffer, ...Buffer[]] {
+  private keysFor(purpose: string): [Buffer, ...Buffer[]] {
     let keys = this.keys.get(purpose);
     if (!keys) {
       const derive = (secret: string) => Buffer.from(hkdfSync('sha256', secret, 'belfry', purpose, 32));
@@ -59,26 +52,14 @@ export class Vault {
     return keys;
   }
 
-  /** The key to sign or encrypt with. */
-  keyFor(purpose: string): Buffer {
+  /** The key to encrypt with. */
+  private keyFor(purpose: string): Buffer {
     return this.keysFor(purpose)[0];
-  }
-
-  sign(purpose: string, text: string): string {
-    return hmac(this.keyFor(purpose), text);
   }
 
   /** Every signature of the text that is accepted, the current one first. */
   signatures(purpose: string, text: string): string[] {
     return this.keysFor(purpose).map((key) => hmac(key, text));
-  }
-
-  /** @param length How many characters of the signature were kept, if it was cut short. */
-  verify(purpose: string, text: string, signature: string, length?: number): boolean {
-    const given = Buffer.from(signature);
-    return this.signatures(purpose, text)
-      .map((accepted) => Buffer.from(accepted.slice(0, length)))
-      .some((accepted) => accepted.length === given.length && timingSafeEqual(accepted, given));
   }
 
   seal(purpose: string, text: string): string {

@@ -11,7 +11,7 @@ const MARGIN_MS = 2000;
 const WAIT_FOR_DATABASE_MS = 1000;
 
 /** How long until one more send keeps every span within its limit. `sentAt` is in rising order. */
-export function waitWithin(limits: RateLimit[], sentAt: number[], now: number): number {
+function waitWithin(limits: RateLimit[], sentAt: number[], now: number): number {
   const freeAt = limits.map(
     ({ limit, per }) => (sentAt.at(-limit) ?? -Infinity) + durationMs(per) + MARGIN_MS,
   );

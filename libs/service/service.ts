@@ -37,7 +37,7 @@ export const serviceOf =
   };
 
 /** Joins the parts of one service. */
-export const combine = (...parts: Service[]): Service => ({
+const combine = (...parts: Service[]): Service => ({
   handlers: parts.flatMap((part) => part.handlers ?? []),
   tasks: parts.flatMap((part) => part.tasks ?? []),
   mount: (app) => parts.forEach((part) => part.mount?.(app)),

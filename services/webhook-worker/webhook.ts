@@ -5,10 +5,10 @@ import { type HttpAnswer, HttpClient } from '#libs/sender/http-client';
 import type { Limits } from '#libs/sender/outlet';
 import { type Adapter, type Deadline, type Message, type Outcome, retryAfterMs } from '#libs/sender/provider';
 
-export const signingKey = (secret: string) => createSecretKey(secret.replace(/^whsec_/, ''), 'base64');
+const signingKey = (secret: string) => createSecretKey(secret.replace(/^whsec_/, ''), 'base64');
 
 /** Standard Webhooks' `v1`. Their library hashes in JavaScript, which is many times slower; the tests verify with it. */
-export const signature = (key: KeyObject, id: string, timestamp: string, body: string | Buffer) =>
+const signature = (key: KeyObject, id: string, timestamp: string, body: string | Buffer) =>
   `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
 
 function outcomeOf({ status, headers, body }: HttpAnswer): Outcome {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { durationBetween } from '../primitives.js';
 import { schedule } from '../schedules.js';
 
-export const MAX_TEMPLATE_LENGTH = 200_000;
+const MAX_TEMPLATE_LENGTH = 200_000;
 
 export const template = z.string().max(MAX_TEMPLATE_LENGTH);
 export const condition = z
