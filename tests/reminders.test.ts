@@ -90,7 +90,7 @@ describeWithServers('reminders', () => {
       'fired',
     ]);
     expect(await variablesOf('down')).toHaveLength(1);
-    expect(await api.get('/v1/reminders/down')).toMatchObject({ nextFireAt });
+    expect(await api.get('/v1/reminders/down')).toMatchObject({ nextFireAt, catchUp: '1h' });
     const page = await api.get('/v1/reminders/down/firings?limit=40&outcome=missed');
     expect(
       (await api.get(`/v1/reminders/down/firings?outcome=missed&cursor=${page.nextCursor}`)).items,
