@@ -99,11 +99,11 @@ export const TABLES_WITHOUT_RULE: Record<string, string[]> = {
     ...['throttles', 'user_tokens', 'absences'],
     ...['inbox_items', 'inbox_entries', 'inbox_removals', 'notices', 'notice_recipients', 'notice_receipts'],
     ...['chat_messages', 'chat_lines', 'chats'],
-    ...['expirables', 'ended_groups', 'expiry_sweeps', 'expiry_batches'],
+    ...['expirables', 'expiry_sweeps', 'expiry_batches'],
   ],
   "a caller's own records, kept until the caller deletes them": [
     ...['users', 'devices', 'topic_members', 'suppressions', 'inbox_states', 'chat_blocks'],
-    ...['reminders', 'reminder_timers', 'reminder_users', 'tasks'],
+    ...['reminders', 'reminder_timers', 'reminder_users', 'tasks', 'ended_groups'],
   ],
   'settings and state, with a row for each thing that is configured': [
     ...['installation', 'belfry_migrations', 'api_keys', 'turns', 'queue_pauses'],
