@@ -23,7 +23,8 @@ export type CalendarDayInput = z.output<typeof calendarDay>;
 
 const sourceUrl = httpUrl
   .refine((url) => url.includes('{year}'), 'must contain {year}')
-  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not contain a user name or password');
+  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not contain a user name or password')
+  .meta({ format: 'uri-template' });
 
 const calendarInput = z
   .strictObject({

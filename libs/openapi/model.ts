@@ -28,6 +28,9 @@ export interface Schema {
   'x-longest'?: string;
 }
 
+/** One alternative of a schema. Without a type it is any value. */
+export type Form = Omit<Schema, 'type'> & { type?: string | undefined };
+
 /** By media type. */
 export type Content = Record<string, { schema?: Schema; example?: unknown }>;
 
@@ -82,6 +85,13 @@ export interface OpenApiDocument {
 }
 
 export const nameIn = (reference: string) => reference.slice(reference.lastIndexOf('/') + 1);
+
+export function formsOf(schema: Schema, named: Record<string, Schema>): Form[] {
+  if (schema.$ref) return formsOf(named[nameIn(schema.$ref)] ?? {}, named);
+  const choices = schema.anyOf ?? schema.oneOf;
+  if (choices) return choices.flatMap((choice) => formsOf(choice, named));
+  return [schema.type].flat().map((type) => ({ ...schema, type }));
+}
 
 export const operationsIn = (operations: Operations) =>
   Object.entries(operations).flatMap(([path, methods]) =>

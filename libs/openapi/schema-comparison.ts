@@ -1,20 +1,13 @@
 import { durationMs } from '#libs/contracts/durations';
-import { nameIn, type Schema } from './model.js';
+import { type Form, formsOf, nameIn, type Schema } from './model.js';
 
 type Named = Record<string, Schema>;
-/** One alternative of a schema. Without a type it is any value. */
-type Form = Omit<Schema, 'type'> & { type?: string | undefined };
 
 const LOWER_BOUNDS = ['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'x-shortest'] as const;
 const UPPER_BOUNDS = ['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'x-longest'] as const;
 
-function formsOf(schema: Schema, named: Named): Form[] {
-  if (schema.$ref) return formsOf(named[nameIn(schema.$ref)] ?? {}, named);
-  const choices = schema.anyOf ?? schema.oneOf;
-  if (choices) return choices.flatMap((choice) => formsOf(choice, named));
-  return [schema.type].flat().map((type) => ({ ...schema, type }));
-}
-
+const defaultOf = (schema: Schema, named: Named): string | undefined =>
+  JSON.stringify('default' in schema ? schema.default : named[nameIn(schema.$ref ?? '')]?.default);
 const holds = (wide: Form, narrow: Form) =>
   wide.type === undefined ||
   wide.type === narrow.type ||
@@ -22,6 +15,13 @@ const holds = (wide: Form, narrow: Form) =>
 const valuesOf = (form: Form) => (form.const === undefined ? form.enum : [form.const]);
 const othersOf = ({ additionalProperties: others }: Form) => (typeof others === 'object' ? others : {});
 const sizeOf = (bound: number | string) => (typeof bound === 'string' ? durationMs(bound) : bound);
+
+/** An alternative that a fixed field tells apart from all the old ones is as harmless as a new choice in a list. */
+const isNewKind = ({ properties = {} }: Form, before: Form[]) =>
+  Object.entries(properties).some(
+    ([key, { const: kind }]) =>
+      kind !== undefined && before.every((old) => ![undefined, kind].includes(old.properties?.[key]?.const)),
+  );
 
 /** Of the alternatives that a form could have become, the one that it most resembles. */
 function fewest(candidates: string[][]): string[] | undefined {
@@ -59,8 +59,8 @@ export class SchemaComparison {
   breaks(old: Schema, now: Schema, place: string): string[] {
     const [before, after] = [formsOf(old, this.oldNamed), formsOf(now, this.newNamed)];
     if (this.direction === 'received') return this.receivedBreaks(before, after, place);
-    const keepsDefault =
-      old.default === undefined || JSON.stringify(old.default) === JSON.stringify(now.default);
+    const oldDefault = defaultOf(old, this.oldNamed);
+    const keepsDefault = oldDefault === undefined || oldDefault === defaultOf(now, this.newNamed);
     return [
       ...(keepsDefault ? [] : [`${place} has another default`]),
       ...before.flatMap(
@@ -85,7 +85,7 @@ export class SchemaComparison {
       ...this.fieldBreaks(old, now, place),
       ...inner(old.items, now.items, `${place}[]`),
       ...inner(old.propertyNames ?? { type: 'string' }, now.propertyNames, `${place} (its keys)`),
-      ...(old.additionalProperties && now.additionalProperties
+      ...(old.additionalProperties !== false && now.additionalProperties
         ? inner(othersOf(old), othersOf(now), `${place}.*`)
         : []),
     ];
@@ -98,9 +98,12 @@ export class SchemaComparison {
           .filter(([old, now]) => holds(old, now))
           .map(([old, now]) => this.receivedFormBreaks(old, now, place)),
       );
-    const strange = after.flatMap(
-      (now) => compared(before.map((old) => [old, now])) ?? `${place} may now be ${now.type ?? 'any value'}`,
-    );
+    const strange = after
+      .filter((now) => !isNewKind(now, before))
+      .flatMap(
+        (now) =>
+          compared(before.map((old) => [old, now])) ?? `${place} may now be ${now.type ?? 'any value'}`,
+      );
     if (strange.length > 0) return strange;
     return before
       .filter(({ type }) => type !== 'null')

@@ -84,7 +84,12 @@ async function events(tour: Tour): Promise<void> {
 
   const sendAt = `${new Date().getUTCFullYear() + 2}-03-01T09:00:00Z`;
   await tour.call('publishEvents', {
-    body: { events: [{ ...SHIPPED, sendAt, cancelKey: 'order-42' }, { recipients: ['mei'] }] },
+    body: {
+      events: [
+        { ...SHIPPED, sendAt, cancelKey: 'order-42' },
+        { ...SHIPPED, recipients: ['mei'], source: 'shop', idempotencyKey: 'order-42-shipped' },
+      ],
+    },
   });
   await tour.call('cancelEvents', { body: { cancelKey: 'order-42' } });
 

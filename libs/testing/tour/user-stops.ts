@@ -16,7 +16,7 @@ async function directory(tour: Tour): Promise<void> {
     body: {
       users: [
         { id: 'mei', name: 'Mei Lin', locale: 'zh-CN' },
-        { id: 'sam', email: 'not an address' },
+        { id: 'sam', timezone: 'Europe/Lundon' },
       ],
     },
   });
