@@ -1,20 +1,28 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { request } from 'undici';
 import type { Route } from '#libs/contracts/route';
 import { ROUTES } from '#libs/contracts/routes';
 import { type Example, type ExampleRequest, targetOf } from '#libs/openapi/examples';
 import { answerFaults, type RawAnswer } from '../contract-faults.js';
 import { AliyunFake } from '../fakes/aliyun-fake.js';
+import { CalendarMirror } from '../fakes/calendar-mirror.js';
 import { TwilioFake } from '../fakes/twilio-fake.js';
 import { WebhookReceiver } from '../fakes/webhook-receiver.js';
-import { ADMIN_KEY, type Mode, Stack } from '../stack.js';
+import { ADMIN_KEY, type Mode, PROJECT_ROOT, Stack } from '../stack.js';
 import { PATIENCE_MS } from '../waiting.js';
-import { CalendarMirror } from '../fakes/calendar-mirror.js';
 
 export function routeOf(id: string): Route {
   const route = ROUTES[id];
   if (!route) throw new Error(`There is no route ${id}.`);
   return route;
 }
+
+/** Settings under which a Node process can connect only to these URLs' servers. */
+export const fencedTo = (urls: string[]) => ({
+  NODE_OPTIONS: `--import ${pathToFileURL(join(PROJECT_ROOT, 'dist/libs/testing/fuzz/fence.js')).href}`,
+  FENCE_ALLOWS: urls.join(' '),
+});
 
 /** Reads an answer to its end, or a stream of events up to its first one. */
 export async function readAnswer({
@@ -43,7 +51,7 @@ export class Tour {
     readonly aliyun: AliyunFake,
   ) {}
 
-  static async start(mode: Mode): Promise<Tour> {
+  static async start(mode: Mode, { fenced = false } = {}): Promise<Tour> {
     const [receiver, mirror, twilio, aliyun] = await Promise.all([
       new WebhookReceiver().start(),
       new CalendarMirror().start(),
@@ -56,11 +64,19 @@ export class Tour {
     };
     const stack = await Stack.create({ mode, config, env: { ...twilio.env, ...aliyun.env } });
     const tour = new Tour(stack, receiver, mirror, twilio, aliyun);
-    await stack.start().catch(async (error: unknown) => {
-      await tour.stop();
-      throw error;
-    });
+    const { DATABASE_URL, REDIS_URL } = stack.env;
+    const reachable = [DATABASE_URL, REDIS_URL, ...tour.fakes.map(({ url }) => url)];
+    await stack
+      .start([], fenced ? fencedTo(reachable.flatMap((url) => url ?? [])) : {})
+      .catch(async (error: unknown) => {
+        await tour.stop();
+        throw error;
+      });
     return tour;
+  }
+
+  get fakes() {
+    return [this.receiver, this.mirror, this.twilio, this.aliyun];
   }
 
   get url(): string {
@@ -115,6 +131,6 @@ export class Tour {
 
   async stop(): Promise<void> {
     await this.stack.stop();
-    await Promise.all([this.receiver, this.mirror, this.twilio, this.aliyun].map((fake) => fake.stop()));
+    await Promise.all(this.fakes.map((fake) => fake.stop()));
   }
 }
