@@ -120,6 +120,19 @@ describeWithServers('the console', () => {
   });
 
   describe('Bull Board', () => {
+    it.each([
+      'queues?jobsPerPage=1e21',
+      'queues?page=0.5',
+      'queues?activeQueue=%25',
+      'job-schedulers?queueName=%zz',
+      'queues/%25ff/1',
+    ])('refuses %s', async (target) => {
+      expect(await api.request('GET', `/console/queues/api/${target}`)).toMatchObject({
+        status: 400,
+        body: { code: 'invalid_input' },
+      });
+    });
+
     it('is behind sign-in, shows a dead letter, and changes nothing', async () => {
       const visit = await api.request('GET', '/console/queues', undefined, {
         key: null,

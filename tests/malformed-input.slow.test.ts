@@ -38,6 +38,8 @@ const PAGES = [
   '/console/queues/api/queues',
   '/console/queues/api/queues/{queue}/{rest}',
   '/console/queues/api/queues/{queue}/{rest}/logs',
+  '/console/queues/api/queues/{queue}/{rest}/flow',
+  '/console/queues/api/job-schedulers',
 ];
 
 function idsGivenIn({ type, text }) {
@@ -169,7 +171,10 @@ describeWithServers(`malformed input, with seed ${SEED}`, () => {
   });
 
   it.each(PAGES)('is answered without a failure by the page %s', async (path) => {
-    const listed = ['status', 'page', 'jobsPerPage', 'activeQueue'].map((name) => [name, 'query']);
+    const listed = ['status', 'page', 'jobsPerPage', 'activeQueue', 'queueName', 'depth'].map((name) => [
+      name,
+      'query',
+    ]);
     const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, 'path']);
     const parameters = [...inPath, ...listed, ['range', 'header'], ['if-match', 'header']].map(
       ([name, place]) => ({

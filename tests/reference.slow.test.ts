@@ -1,8 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { Validator } from '@seriousme/openapi-schema-validator';
 import { ROUTES } from '#libs/contracts/routes';
 import { WEBHOOKS } from '#libs/contracts/webhooks';
 import { openApiDocument } from '#libs/openapi/document';
+import { recordedExamples } from '#libs/openapi/examples';
 import { VERSION } from '#libs/service/version';
 import { CHROMIUM, launchBrowser } from '#libs/testing/browser';
 import { exampleFaults } from '#libs/testing/example-faults';
@@ -16,6 +18,37 @@ import { PATIENCE_MS } from '#libs/testing/waiting';
 const keep = stoppedAfter('each');
 const read = (...path) => readFileSync(join(...path), 'utf8');
 const COMMITTED = read(PROJECT_ROOT, 'docs/openapi.json');
+
+describe('the OpenAPI document', () => {
+  const text = JSON.stringify(openApiDocument(VERSION));
+  const document = JSON.parse(text);
+
+  it('is valid OpenAPI 3.1, and each of its references leads somewhere', async () => {
+    const validator = new Validator();
+    expect(await validator.validate(JSON.parse(text))).toEqual({ valid: true });
+    expect(validator.version).toBe('3.1');
+    expect(() => validator.resolveRefs()).not.toThrow();
+  });
+
+  it('has an example of each route and webhook, which fits its schemas', () => {
+    expect(Object.keys(recordedExamples())).toEqual([...Object.keys(ROUTES), ...Object.keys(WEBHOOKS)]);
+    expect(exampleFaults(document)).toEqual(new Map());
+  });
+
+  it('would be caught with an example that is missing or does not fit', () => {
+    const { paths } = JSON.parse(text);
+    const { put, get } = paths['/v1/users/{id}'];
+    put.requestBody.content['application/json'].example.nickname = 'Ada';
+    delete put.responses[200].content['application/json'].example.id;
+    delete get.parameters[0].example;
+    delete get.responses[200].content['application/json'].example;
+    const faults = exampleFaults({ ...document, paths: { user: { put, get } }, webhooks: {} });
+    expect(Object.fromEntries(faults)).toEqual({
+      putUser: ['body must NOT have additional properties', "answer must have required property 'id'"],
+      getUser: ['id has no example', 'answer has no example'],
+    });
+  });
+});
 
 describeWithServers('a tour of a running Belfry', () => {
   it('calls every route and receives every webhook, and all of it fits the document', async () => {

@@ -1,15 +1,32 @@
 import type { Queue } from 'bullmq';
-import type { RequestHandler, Response } from 'express';
+import type { Request, RequestHandler, Response } from 'express';
+import { z } from 'zod';
 import { CHANNELS } from '#libs/contracts/channels';
 import { Problem } from '#libs/contracts/problem';
 import { BROADCAST_QUEUE } from '#libs/events/broadcasts';
 import { ROUTING_QUEUE } from '#libs/events/event-writer';
+import { validated } from '#libs/http/body';
 import { TIMER_QUEUE } from '#libs/queue/timers';
 import { deadLetterQueueOf } from '#libs/sender/dead-letter-queue';
 import type { Context } from '#libs/service/service';
 
 export const BOARD_PATH = '/console/queues';
 const SCHEDULER_QUEUES = ['expiry', 'expiry-warnings'];
+
+const paging = z.looseObject({
+  page: z.coerce.number().max(1_000_000).int().min(0).optional(),
+  jobsPerPage: z.coerce.number().max(1000).int().min(0).optional(),
+});
+
+/** The board passes its page numbers to Redis unchecked and decodes names a second time, and answers 500 if either fails. */
+function checkInput({ url, query }: Request): void {
+  validated(paging, query);
+  try {
+    decodeURIComponent(decodeURIComponent(url));
+  } catch {
+    throw new Problem(400, 'invalid_input', 'The address is not valid percent-encoded UTF-8.');
+  }
+}
 
 async function createBoard({ broker }: Context): Promise<RequestHandler> {
   const [{ createBullBoard }, { BullMQAdapter }, { ExpressAdapter }] = await Promise.all([
@@ -58,6 +75,7 @@ export function queueBoard(context: Context): RequestHandler {
     }
     if (request.method !== 'GET' && request.method !== 'HEAD')
       throw new Problem(405, 'read_only', 'This board only shows the queues.');
+    checkInput(request);
     omitOutsideLinks(response);
     // Loaded on first use, as most processes never show it.
     await (

@@ -19,7 +19,7 @@ export interface Seed {
   body?: unknown;
 }
 
-const BROKEN_ESCAPES = ['%', '%zz', '%ff', '%c0%80', '%ed%a0%80', '%00', '%2f', '%2e%2e'];
+const BROKEN_ESCAPES = ['%', '%zz', '%ff', '%c0%80', '%ed%a0%80', '%00', '%2f', '%25', '%2e%2e'];
 const QUERY_TAILS = ['=', 'a[b]=1', '__proto__=1', 'limit=1&limit=2', 'cursor[]=', 'a&'.repeat(2000)];
 const FILE_SCRAPS = [
   '"',
