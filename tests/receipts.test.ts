@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { AliyunFake } from '#libs/testing/fakes/aliyun-fake';
 import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
@@ -104,6 +105,12 @@ describeWithServers('receipts', () => {
     expect(await send('sms', person)).toMatchObject({ state: 'skipped', reason: 'suppressed' });
     await reply(person, 'START');
     expect((await send('sms', person)).state).toBe('sent');
+  });
+
+  it('acknowledges a STOP from a number too long to be one, and suppresses nothing', async () => {
+    const before = await api.list('/v1/suppressions');
+    expect((await reply({ phone: randomBytes(5000).toString('hex') }, 'STOP')).status).toBe(200);
+    expect(await api.list('/v1/suppressions')).toEqual(before);
   });
 
   it('suppresses an unknown handset only the second time, and never for an unknown code', async () => {

@@ -1,6 +1,8 @@
 import type { ChannelName } from '#libs/contracts/channels';
+import { shortText } from '#libs/contracts/primitives';
 import { Problem } from '#libs/contracts/problem';
 import type { Route } from '#libs/contracts/route';
+import { validate } from '#libs/contracts/validation';
 import { isDataError } from '#libs/db/faults';
 import { applyReceipts, type Receipt } from '#libs/deliveries/receipts';
 import { readBytes } from '#libs/http/body';
@@ -10,6 +12,16 @@ import type { Context } from '#libs/service/service';
 import type { Outlets } from './outlet.js';
 
 const MAX_BODY_BYTES = 1024 * 1024;
+
+const ifStorable = (text: string | undefined) =>
+  text && !(validate(shortText, text) instanceof Problem) ? text : undefined;
+
+/** A signature shows who wrote a field, but not that a column or an index can hold it. */
+const withStorableTexts = (receipt: Receipt): Receipt => ({
+  ...receipt,
+  address: ifStorable(receipt.address),
+  providerMessageId: ifStorable(receipt.providerMessageId),
+});
 
 /** Serves `/callbacks/<type>` for every configured provider of that type. `acknowledgement` is what the type expects back. */
 export function receiptHandler<Content>(
@@ -45,7 +57,9 @@ export function receiptHandler<Content>(
         "The request's signature or token is not that of a configured provider.",
       );
     await Promise.all(
-      readings.flatMap(({ writer, receipts }) => receipts.map((receipt) => writer.add(receipt))),
+      readings.flatMap(({ writer, receipts }) =>
+        receipts.map((receipt) => writer.add(withStorableTexts(receipt))),
+      ),
     );
     response.type(route.writes).end(acknowledgement);
   });
