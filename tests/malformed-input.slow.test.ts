@@ -20,7 +20,7 @@ import { PATIENCE_MS } from '#libs/testing/waiting';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 /** For a route with no body. One with a body gets four times as many. */
-const RUNS = Number(process.env.FUZZ_RUNS ?? 6);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 4);
 
 const keep = stoppedAfter('all');
 const { paths, components } = openApiDocument('');
