@@ -62,6 +62,16 @@ describeWithServers('a project made by belfry init', () => {
     expect((await stack.api.request('GET', '/v1/layouts/main')).status).toBe(404);
   });
 
+  it('shows a new workflow without the defaults that nobody wrote', async () => {
+    const { text } = await run('apply', '--check');
+    expect(text).toContain('+    fallbackFor: sms');
+    expect(text).not.toMatch(/onUncertain|retry/);
+  });
+
+  it('lists providers with their state in words', async () => {
+    expect((await run('providers')).text).toMatch(/^CHANNEL +NAME .*\nemail +smtp +smtp +working +-$/);
+  });
+
   it('applies layouts, categories and workflows, and then shows only what differs', async () => {
     expect(await run('apply')).toEqual({
       code: 0,

@@ -14,6 +14,11 @@ export const withServerOptions = (command: Command): Command =>
     .option('--url <url>', 'the running Belfry (default: BELFRY_URL, or this machine on PORT)')
     .option('--key <key>', "an API key (default: BELFRY_API_KEY, or the data folder's)");
 
+export const unreachable = (url: string, error: unknown) =>
+  new UsageError(
+    `Cannot reach Belfry at ${url}: ${errorMessage(error)}\nStart it, or give its address with BELFRY_URL or --url.`,
+  );
+
 /** The running Belfry that a command talks to. */
 export class Server {
   readonly url: string;
@@ -34,7 +39,10 @@ export class Server {
       `http://${host.includes(':') ? `[${host}]` : host}:${PORT}`
     ).replace(/\/+$/, '');
     const key = options.key ?? BELFRY_API_KEY ?? storedCredentials(BELFRY_DATA_DIR)?.apiKey;
-    if (!key) throw new UsageError('No key was found: set BELFRY_API_KEY or pass --key.');
+    if (!key)
+      throw new UsageError(
+        `No key was found in ${BELFRY_DATA_DIR}. Start Belfry in this folder and wait until it prints one, or set BELFRY_API_KEY or pass --key.`,
+      );
     this.key = key;
   }
 
@@ -68,7 +76,7 @@ export class Server {
   ): Promise<Answer> {
     const headers = { ...request.headers, authorization: `Bearer ${this.key}` };
     const response = await fetch(this.url + path, { ...request, headers }).catch((error: unknown) => {
-      throw new UsageError(`Cannot reach Belfry at ${this.url}: ${errorMessage(error)}`);
+      throw unreachable(this.url, error);
     });
     const answer: unknown = await response.json().catch(() => undefined);
     if (!response.ok)

@@ -1,6 +1,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { stringify } from 'yaml';
 import type { JsonObject } from '#libs/contracts/primitives';
+import { withoutDefaults } from '#libs/contracts/steps/defaults';
 import { canonicalJson } from '#libs/runtime/collections';
 import { didYouMean } from '#libs/runtime/suggestions';
 import type { Server } from './api.js';
@@ -26,8 +27,11 @@ export interface Change {
 }
 
 // The database reorders fields, so both sides are sorted.
-const asText = (definition: JsonObject) =>
-  stringify(definition, { sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false });
+const asText = ({ steps, ...rest }: JsonObject) =>
+  stringify(
+    { ...rest, ...(Array.isArray(steps) && { steps: (steps as object[]).map(withoutDefaults) }) },
+    { sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false },
+  );
 
 function compare(file: DefinitionFile, saved: Saved | undefined): Change {
   const diffFrom = (before: string) =>

@@ -54,12 +54,14 @@ const why = (code: string | null, detail: string | null) =>
 
 export function deliveryLines(delivery: DeliveryView): string[] {
   const { id, channel, to, userId, state, reason, detail, attempts, nextAttemptAt } = delivery;
-  const notes = [why(reason, detail), nextAttemptAt && `next at ${nextAttemptAt}`].filter(Boolean);
+  // An inbox's address is its user's id.
+  const recipient = [...new Set([userId, to])].filter(Boolean).join(' at ') || 'a guest';
+  const standing = nextAttemptAt ? `${state} (next at ${nextAttemptAt})` : state;
   return [
-    `  ${id}  ${channel} to ${[userId, to].filter(Boolean).join(' at ') || 'a guest'}: ${[state, ...notes].join(', ')}`,
+    `  ${id}  ${channel} to ${recipient}: ${[standing, why(reason, detail)].filter(Boolean).join(', ')}`,
     ...attempts.map(
       ({ at, provider, outcome, detail, repeats }) =>
-        `    ${at}  ${provider}: ${outcome}${repeats ? ` (${repeats + 1} times)` : ''}${detail ? `, ${detail}` : ''}`,
+        `    ${at}  ${provider}: ${outcome}${repeats ? ` (${repeats + 1} times)` : ''}${detail ? ` - ${detail}` : ''}`,
     ),
   ];
 }

@@ -8,7 +8,7 @@ import { type Command, Option } from 'commander';
 import { CSV_TYPE, type ImportReport, NDJSON_TYPE } from '#libs/contracts/imports';
 import type { ProblemBody } from '#libs/contracts/problem';
 import { errorCode, errorMessage, UsageError } from '#libs/runtime/errors';
-import { Server, type ServerOptions, withServerOptions } from './api.js';
+import { Server, type ServerOptions, unreachable, withServerOptions } from './api.js';
 import { FAILED } from './exit-codes.js';
 
 const BAR_WIDTH = 30;
@@ -57,7 +57,9 @@ function showProgress(source: Readable, size: number | undefined): () => void {
   if (!process.stderr.isTTY) return () => undefined;
   let sent = 0;
   source.on('data', (chunk: Buffer) => (sent += chunk.length));
-  const timer = setInterval(() => process.stderr.write(`\r${progressBar(sent, size)}`), REDRAW_MS);
+  // The last megabytes wait in the network's buffers, so the bar is full before the import is done.
+  const draw = () => `\r${progressBar(sent, size)}${source.readableEnded ? ' sent, and being saved' : ''}`;
+  const timer = setInterval(() => process.stderr.write(draw()), REDRAW_MS);
   return () => {
     clearInterval(timer);
     process.stderr.write('\r\x1b[K');
@@ -67,7 +69,7 @@ function showProgress(source: Readable, size: number | undefined): () => void {
 async function answerTo(request: ClientRequest, url: string): Promise<ImportReport> {
   const [response] = (await once(request, 'response').catch((error: unknown) => {
     if (error instanceof UsageError) throw error;
-    throw new UsageError(`Cannot reach Belfry at ${url}: ${errorMessage(error)}`);
+    throw unreachable(url, error);
   })) as [IncomingMessage];
   const answer = await json(response).catch(() => undefined);
   if (response.statusCode === 200 && answer) return answer as ImportReport;

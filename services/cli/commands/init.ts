@@ -59,15 +59,17 @@ function init(folder: string): void {
   } catch (error) {
     throw new UsageError(`Cannot write to ${folder}: ${errorMessage(error)}`);
   }
+  // Whoever came through npx has no `belfry` on their PATH.
+  const belfry = process.env.npm_command === 'exec' ? 'npx belfry' : 'belfry';
   console.log(`
 Next${resolve(folder) === process.cwd() ? '' : `, in ${folder}`}:
 
-  belfry start
+  ${belfry} start
 
 and in a second terminal:
 
-  belfry apply
-  belfry send order.shipped --to you@example.com --data '{"orderId":"A-1001","carrier":"DHL"}'`);
+  ${belfry} apply
+  ${belfry} send order.shipped --to you@example.com --data '{"orderId":"A-1001","carrier":"DHL"}'`);
 }
 
 export function addInitCommand(program: Command): void {

@@ -3,17 +3,23 @@ import type { ProviderView } from '#libs/contracts/providers';
 import { Server, type ServerOptions, withServerOptions } from '../api.js';
 import { FAILED } from '../exit-codes.js';
 import { examples } from '../help.js';
-import { print } from '../output.js';
+import { type Options, print, serverCommand, table } from '../output.js';
 import type { TrialOptions } from '../provider-trial.js';
 
-function describe({ channel, name, type, state, cause, lastError, lastErrorAt }: ProviderView): string {
-  const heading = `${channel.padEnd(8)} ${name.padEnd(20)} ${type.padEnd(12)} ${state}${cause ? ` (${cause})` : ''}`;
-  return lastError ? `${heading}\n  last error, ${lastErrorAt}: ${JSON.stringify(lastError)}` : heading;
-}
+const STATES = { closed: 'working', open: 'circuit open', disabled: 'disabled' };
 
-async function list(options: ServerOptions & { json?: boolean }): Promise<void> {
+const describe = (providers: ProviderView[]) =>
+  table(providers, {
+    channel: ({ channel }) => channel,
+    name: ({ name }) => name,
+    type: ({ type }) => type,
+    state: ({ state, cause }) => `${STATES[state]}${cause ? ` (${cause})` : ''}`,
+    'last error': ({ lastError, lastErrorAt }) => lastError && `${lastErrorAt} ${lastError}`,
+  });
+
+async function list(options: Options): Promise<void> {
   const items = await new Server(options).list<ProviderView>('/v1/providers');
-  print(options, items, () => items.map(describe).join('\n') || 'No provider is configured.');
+  print(options, items, () => (items.length > 0 ? describe(items) : 'No provider is configured.'));
 }
 
 export function addProvidersCommand(parent: Command): void {
@@ -21,9 +27,8 @@ export function addProvidersCommand(parent: Command): void {
     .command('providers')
     .description('List, test, disable and enable providers.')
     .addHelpText('after', examples('belfry providers', 'belfry providers test smtp --to you@example.com'));
-  withServerOptions(providers.command('list', { isDefault: true }))
+  serverCommand(providers, 'list', true)
     .description("Show each provider's state and last error.")
-    .option('--json', 'print JSON')
     .addHelpText('after', examples('belfry providers list --json'))
     .action(list);
 
@@ -60,7 +65,7 @@ export function addProvidersCommand(parent: Command): void {
       .addHelpText('after', examples(`belfry providers ${action} email smtp`))
       .action(async (channel: string, name: string, options: ServerOptions) => {
         const path = `/v1/providers/${encodeURIComponent(channel)}/${encodeURIComponent(name)}/${action}`;
-        console.log(describe(await new Server(options).call<ProviderView>('POST', path)));
+        console.log(describe([await new Server(options).call<ProviderView>('POST', path)]));
       });
   }
 }

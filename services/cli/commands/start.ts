@@ -48,6 +48,8 @@ async function start(names: string[]): Promise<void> {
   process.on('unhandledRejection', (err) =>
     log.error({ err }, 'A promise was rejected and nobody was waiting'),
   );
+  if (!settings.postgres && !existsSync(settings.dataDir))
+    console.log(`Creating the embedded database in ${settings.dataDir}, which takes a moment.`);
   const { startHost } = await import('#libs/service/host');
   const host = await startHost(settings, await loadServices(services), log, services);
   drainOnSignal(host, log);

@@ -1,20 +1,10 @@
 import { parseDocument, stringify } from 'yaml';
 import type { z } from 'zod';
 import type { JsonObject } from '#libs/contracts/primitives';
-import { retryPolicy } from '#libs/contracts/steps/common';
+import { withoutDefaults } from '#libs/contracts/steps/defaults';
 import type { workflowView } from '#libs/contracts/workflows';
 
 export type Workflow = z.infer<typeof workflowView>;
-
-const DEFAULTS: Record<string, unknown> = { retry: retryPolicy.parse({}), onUncertain: 'resend' };
-
-/** Steps are stored with their defaults filled in, which would bury what their author wrote. */
-const withoutDefaults = (step: object) =>
-  Object.fromEntries(
-    Object.entries(step).filter(
-      ([field, value]) => JSON.stringify(value) !== JSON.stringify(DEFAULTS[field]),
-    ),
-  );
 
 export const workflowText = ({ key, version, paused, updatedAt, steps, ...definition }: Workflow) =>
   stringify({ ...definition, steps: (steps as object[]).map(withoutDefaults) }, { lineWidth: 0 });
@@ -35,3 +25,10 @@ export function localesOf({ steps }: JsonObject): string[] {
 }
 
 export const firstType = ({ on }: JsonObject) => String([on].flat()[0]).replace('*', 'test');
+
+export const handles = ({ on }: Workflow, type: string) =>
+  [on as string | string[]]
+    .flat()
+    .some((pattern) =>
+      type && pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type,
+    );
