@@ -45,7 +45,11 @@ async function createBoard({ broker }: Context): Promise<RequestHandler> {
   const queues = names.map(
     (name) => new BullMQAdapter(broker.queue(name) as Queue, { readOnlyMode: true, displayName: name }),
   );
-  const uiConfig = { boardTitle: 'Belfry queues', miscLinks: [{ text: 'Console', url: '/console/backlog' }] };
+  const uiConfig = {
+    boardTitle: 'Belfry queues',
+    boardLogo: { path: '/console/bell.svg' },
+    miscLinks: [{ text: 'Console', url: '/console/backlog' }],
+  };
   createBullBoard({ queues, serverAdapter, options: { uiConfig } });
   return serverAdapter.getRouter() as RequestHandler;
 }

@@ -19,6 +19,7 @@ import type { SessionView } from '#libs/contracts/sessions';
 import { ApiError, call, queryClient, SESSION_PATH, useApi } from './api.js';
 import { SignIn } from './pages/sign-in.js';
 import { Complaint, Empty } from './parts/basics.js';
+import { PageBoundary } from './parts/page-boundary.js';
 import { switchLanguage, t } from './words/language.js';
 
 const PAGES = [
@@ -60,7 +61,7 @@ function Shell({ session }: { session: SessionView }) {
     <AppShell
       header={{ height: 54 }}
       navbar={{ width: 240, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
-      padding="md"
+      padding={{ base: 'sm', sm: 'lg' }}
     >
       <AppShell.Header>
         <Group h="100%" px="md" gap="xs" wrap="nowrap">
@@ -78,6 +79,9 @@ function Shell({ session }: { session: SessionView }) {
           <Text size="sm" c="dimmed" visibleFrom="sm" truncate>
             {session.key.name}
           </Text>
+          <Button component="a" href="/docs" variant="subtle" size="compact-sm" visibleFrom="sm">
+            {t('API reference', 'API 文档')}
+          </Button>
           <Button variant="subtle" size="compact-sm" onClick={switchLanguage}>
             {t('中文', 'English')}
           </Button>
@@ -86,7 +90,7 @@ function Shell({ session }: { session: SessionView }) {
           </Button>
         </Group>
       </AppShell.Header>
-      <AppShell.Navbar p="xs" bg="light-dark(var(--mantine-color-gray-0), var(--mantine-color-dark-8))">
+      <AppShell.Navbar p="xs">
         {PAGES.map(([path, label, , Icon]) => (
           <NavLink
             key={path}
@@ -103,15 +107,17 @@ function Shell({ session }: { session: SessionView }) {
           {t('Version', '版本')} {session.version}
         </Text>
       </AppShell.Navbar>
-      <AppShell.Main>
-        <Suspense fallback={spinner}>
-          <Routes>
-            {PAGES.map(([path, , Content]) => (
-              <Route key={path} path={path} element={<Content />} />
-            ))}
-            <Route path="*" element={<Empty>{t('There is no such page.', '没有这个页面。')}</Empty>} />
-          </Routes>
-        </Suspense>
+      <AppShell.Main bg="light-dark(var(--mantine-color-gray-0), var(--mantine-color-dark-8))">
+        <PageBoundary key={pathname}>
+          <Suspense fallback={spinner}>
+            <Routes>
+              {PAGES.map(([path, , Content]) => (
+                <Route key={path} path={path} element={<Content />} />
+              ))}
+              <Route path="*" element={<Empty>{t('There is no such page.', '没有这个页面。')}</Empty>} />
+            </Routes>
+          </Suspense>
+        </PageBoundary>
       </AppShell.Main>
     </AppShell>
   );

@@ -29,14 +29,6 @@ function audienceOf(form: string, name: string, values: string, activeWithin: st
     : undefined;
 }
 
-export const describeAudience = ({ all, topic, where }: Partial<Audience>) =>
-  all
-    ? t('Everyone', '所有人')
-    : (topic ??
-      Object.entries(where ?? {})
-        .map(([name, values]) => `${name} = ${[...new Set([values].flat().map(String))].join(', ')}`)
-        .join('; '));
-
 interface Props {
   complete: boolean;
   send: (audience: Audience, at: string | undefined) => Promise<unknown>;

@@ -1,18 +1,23 @@
-import { Autocomplete, Group, Progress, Stack, Text, Textarea } from '@mantine/core';
+import { Autocomplete, Group, Progress, SimpleGrid, Stack, Text, Textarea } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
 import { useState } from 'react';
+import { stringify } from 'yaml';
 import type { EventReport, EventView } from '#libs/contracts/events';
 import { call, type Page, route, useApi } from '../api.js';
 import { ActionButton, Panel, Screen, StateBadge, TraceLink } from '../parts/basics.js';
 import { UrlTabs } from '../parts/filters.js';
 import { List } from '../parts/tables.js';
+import { describeAudience } from '../words/audiences.js';
 import { count, moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
 import { STATES } from '../words/names.js';
-import { AnnouncementForm, describeAudience } from './announcement-form.js';
+import { AnnouncementForm } from './announcement-form.js';
+import { BroadcastPreview } from './broadcast-preview.js';
 import { Notices } from './notices.js';
-import { readYaml, type Workflow } from './workflow-text.js';
+import { sampleFor } from './sample-event.js';
+import { handles, readYaml, type Workflow } from './workflow-text.js';
 
-/** Counting a broadcast's deliveries reads all of them, so one that has ended is asked about only once. */
+/** A broadcast that has ended is asked about only once. */
 function Following({ id }: { id: string }) {
   const [ended, setEnded] = useState(false);
   const report = useApi<EventReport>(route`/v1/events/${id}`, { refresh: !ended }).data;
@@ -39,11 +44,8 @@ function Following({ id }: { id: string }) {
           </ActionButton>
         )}
       </Group>
-      {!ended && (
-        <Progress
-          value={(100 * progress.finished) / Math.max(1, progress.total)}
-          aria-label={t('Progress', '进度')}
-        />
+      {!ended && progress.total > 0 && (
+        <Progress value={(100 * progress.finished) / progress.total} aria-label={t('Progress', '进度')} />
       )}
       <Text size="xs" c="dimmed">
         {Object.entries(counts)
@@ -63,37 +65,48 @@ function EventBroadcasts() {
   const types = [...new Set(workflows.flatMap(({ on }) => on as string | string[]))].filter(
     (name) => !name.endsWith('*'),
   );
+  const handlers = workflows.filter((workflow) => handles(workflow, type));
   const data = readYaml(dataText);
+  const previewed = readYaml(useDebouncedValue(dataText, 250)[0]);
   return (
     <Stack>
-      <Panel title={t('A new broadcast, through a workflow', '新群发（通过工作流）')}>
-        <AnnouncementForm
-          complete={Boolean(type) && 'value' in data}
-          send={async (audience, sendAt) => {
-            await call('POST', '/v1/events', {
-              type,
-              audience,
-              sendAt,
-              idempotencyKey,
-              source: 'console',
-              data: 'value' in data ? data.value : null,
-            });
-            setKey(`${idempotencyKey.slice(0, 40)}-${Date.now()}`);
-            setType('');
-          }}
-        >
-          <Autocomplete label={t('Event type', '事件类型')} data={types} value={type} onChange={setType} />
-          <Textarea
-            label={t('Data for its templates, as YAML', '模板数据（YAML）')}
-            placeholder="headline: Winter sale"
-            autosize
-            minRows={2}
-            value={dataText}
-            onChange={({ target }) => setDataText(target.value)}
-            error={'error' in data && data.error}
-          />
-        </AnnouncementForm>
-      </Panel>
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <Panel title={t('A new broadcast, through a workflow', '新群发（通过工作流）')}>
+          <AnnouncementForm
+            complete={Boolean(type) && 'value' in data}
+            send={async (audience, sendAt) => {
+              await call('POST', '/v1/events', {
+                type,
+                audience,
+                sendAt,
+                idempotencyKey,
+                source: 'console',
+                data: 'value' in data ? data.value : null,
+              });
+              setKey(`${idempotencyKey.slice(0, 40)}-${Date.now()}`);
+              setType('');
+            }}
+          >
+            <Autocomplete label={t('Event type', '事件类型')} data={types} value={type} onChange={setType} />
+            <Textarea
+              label={t('Data for its templates, as YAML', '模板数据（YAML）')}
+              placeholder={
+                handlers.length > 0 ? stringify(sampleFor(handlers).data).trim() : 'headline: Winter sale'
+              }
+              autosize
+              minRows={2}
+              value={dataText}
+              onChange={({ target }) => setDataText(target.value)}
+              error={'error' in data && data.error}
+            />
+          </AnnouncementForm>
+        </Panel>
+        <BroadcastPreview
+          type={type}
+          data={'value' in previewed ? previewed.value : {}}
+          workflows={handlers}
+        />
+      </SimpleGrid>
       <Panel title={t('Broadcasts', '群发')}>
         <List<EventView>
           path="/v1/broadcasts"

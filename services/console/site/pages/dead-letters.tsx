@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, Pill, Text } from '@mantine/core';
+import { Button, Checkbox, Group, Menu, Text } from '@mantine/core';
 import { useState } from 'react';
 import { useSearchParams } from 'react-router';
 import type { DeadLetterGroups } from '#libs/contracts/dead-letter-reports';
@@ -6,8 +6,10 @@ import type { DeliveryView } from '#libs/contracts/deliveries';
 import { call, useAction, useApi, withQuery } from '../api.js';
 import { Confirmation, Loaded, PageLink, Panel, Screen } from '../parts/basics.js';
 import { DELIVERY_COLUMNS, STATE_COLUMN, Why } from '../parts/deliveries.js';
-import { ChannelFilter } from '../parts/filters.js';
+import { ChannelFilter, FilterPill } from '../parts/filters.js';
 import { List, Rows } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
+import { explainReason } from '../words/explanations.js';
 import { count, moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel } from '../words/names.js';
@@ -73,32 +75,38 @@ function useDecision() {
   return { buttons, dialogue };
 }
 
+/** Sets an instant and not a span, so that a link to this view keeps its meaning. */
+function SinceMenu() {
+  const [, setSince] = useFilter('since');
+  const goBack = (hours: number) => setSince(new Date(Date.now() - hours * 3_600_000).toISOString());
+  return (
+    <Menu>
+      <Menu.Target>
+        <Button variant="default">{t('Time', '时间')}</Button>
+      </Menu.Target>
+      <Menu.Dropdown>
+        <Menu.Item onClick={() => goBack(1)}>{t('The last hour', '最近 1 小时')}</Menu.Item>
+        <Menu.Item onClick={() => goBack(24)}>{t('The last day', '最近 24 小时')}</Menu.Item>
+        <Menu.Item onClick={() => goBack(7 * 24)}>{t('The last week', '最近 7 天')}</Menu.Item>
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
 export default function DeadLetters() {
-  const [params, setParams] = useSearchParams();
+  const [params] = useSearchParams();
   const filter = Object.fromEntries([...params].filter(([name]) => FILTERS.includes(name)));
   const groups = useApi<DeadLetterGroups>(withQuery('/v1/dead-letters/groups', filter), { keep: true });
   const { buttons, dialogue } = useDecision();
   const any = Boolean(groups.data?.total);
-  const without = (name: string) => setParams(Object.entries(filter).filter(([other]) => other !== name));
   const actions = (
     <>
-      {Object.entries(filter).map(
-        ([name, value]) =>
-          name !== 'channel' && (
-            <Pill
-              key={name}
-              withRemoveButton
-              onRemove={() => without(name)}
-              removeButtonProps={{
-                'aria-label': t('Remove filter', '移除筛选'),
-                'aria-hidden': false,
-                tabIndex: 0,
-              }}
-            >
-              {value}
-            </Pill>
-          ),
-      )}
+      <FilterPill name="reason" describe={explainReason} />
+      <FilterPill name="workflow" />
+      <FilterPill name="provider" />
+      <FilterPill name="since" describe={(since) => t(`Since ${moment(since)}`, `${moment(since)} 之后`)} />
+      <FilterPill name="until" describe={(until) => t(`Until ${moment(until)}`, `${moment(until)} 之前`)} />
+      <SinceMenu />
       <ChannelFilter />
       {any && (
         <Button component="a" href={withQuery('/v1/dead-letters/export', filter)} variant="default" download>

@@ -15,7 +15,13 @@ const INTERVALS = [
   { value: 'hour', label: t('By hour', '按小时') },
   { value: 'day', label: t('By day', '按天') },
 ];
-const CHART = { h: 220, dataKey: 'at', valueFormatter: compact, xAxisProps: { minTickGap: 48 } };
+const CHART = {
+  h: 220,
+  dataKey: 'at',
+  valueFormatter: compact,
+  xAxisProps: { minTickGap: 48 },
+  yAxisProps: { interval: 0, padding: { top: 8 } },
+};
 
 function Trend({ kind }: { kind: string }) {
   const [interval, setInterval] = useFilter('interval', 'hour');

@@ -4,9 +4,10 @@ import type { NoticeView } from '#libs/contracts/notices';
 import { call, route, useApi } from '../api.js';
 import { ActionButton, Panel, StateBadge } from '../parts/basics.js';
 import { List } from '../parts/tables.js';
+import { describeAudience, describeRecipients } from '../words/audiences.js';
 import { count, moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
-import { AnnouncementForm, describeAudience } from './announcement-form.js';
+import { AnnouncementForm } from './announcement-form.js';
 
 const BLANK = { title: '', body: '', url: '' };
 
@@ -47,7 +48,7 @@ export function Notices() {
             [
               t('Audience', '受众'),
               ({ audience, recipients }) =>
-                audience ? describeAudience(audience) : count(recipients?.length ?? 0),
+                audience ? describeAudience(audience) : describeRecipients(recipients ?? []),
             ],
             [t('Time', '时间'), ({ publishAt }) => moment(publishAt)],
             [t('Read by', '已读人数'), ({ id }) => <Readers id={id} />],

@@ -1,5 +1,7 @@
 import { BarChart, LineChart } from '@mantine/charts';
-import { Alert, Group, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
+import { Alert, Anchor, Group, SegmentedControl, SimpleGrid, Stack, Text } from '@mantine/core';
+import { CircleCheck, TriangleAlert } from 'lucide-react';
+import { Link } from 'react-router';
 import type { AlertKind, AlertView } from '#libs/contracts/alerts';
 import type { ProviderView } from '#libs/contracts/providers';
 import type { QueuesAnswer } from '#libs/contracts/queues';
@@ -45,19 +47,26 @@ function Health({ alerts, failing }: { alerts: AlertView[]; failing: ProviderVie
       <Alert
         color="teal"
         role="status"
+        py="xs"
+        icon={<CircleCheck aria-hidden />}
         title={t('No alerts, and every provider is working', '没有告警，所有服务商均正常')}
       />
     );
   return (
-    <>
+    <Stack gap={6}>
       {alerts.map((alert) => (
-        <Alert key={alert.id} py="xs" color={alert.severity === 'critical' ? 'red' : 'orange'}>
+        <Alert
+          key={alert.id}
+          py="xs"
+          icon={<TriangleAlert aria-hidden />}
+          color={alert.severity === 'critical' ? 'red' : 'orange'}
+        >
           <Group gap="xs" style={{ rowGap: 0 }}>
             <b>
-              <PageLink to={REMEDIES[alert.kind]}>
+              <Anchor component={Link} to={REMEDIES[alert.kind]} inherit c="inherit" underline="always">
                 {ALERT_TITLES[alert.kind]}
                 {alert.subject && ` · ${channelLabel(alert.subject)}`}
-              </PageLink>
+              </Anchor>
             </b>
             <Text span inherit mr="auto">
               {explainAlert(alert)}
@@ -72,13 +81,14 @@ function Health({ alerts, failing }: { alerts: AlertView[]; failing: ProviderVie
         <Alert
           key={`${channel}/${name}`}
           py="xs"
+          icon={<TriangleAlert aria-hidden />}
           color="red"
           title={`${ALERT_TITLES.circuit_open}: ${channel}/${name}`}
         >
           {lastError}
         </Alert>
       ))}
-    </>
+    </Stack>
   );
 }
 
@@ -138,7 +148,10 @@ function Charts({ stats }: { stats: StatsView }) {
           rows={stats.byWorkflow.slice(0, 10)}
           empty={NONE}
           columns={[
-            [t('Workflow', '工作流'), ({ key }) => key],
+            [
+              t('Workflow', '工作流'),
+              ({ key }) => <PageLink to={withQuery('/search', { workflow: key })}>{key}</PageLink>,
+            ],
             [t('Deliveries', '投递数'), ({ total }) => count(total)],
             [t('Success rate', '成功率'), ({ successRate }) => percent(successRate)],
             [t('Skipped', '已跳过'), ({ counts }) => count(counts.skipped)],
@@ -161,7 +174,7 @@ function Headlines({ totals, queues }: { totals: Figures; queues: QueuesAnswer }
   ];
   return (
     <SimpleGrid cols={{ base: 2, md: 5 }}>
-      <Stat label={t('Deliveries', '投递数')} value={count(totals.total)} />
+      <Stat label={t('Deliveries', '投递数')} value={count(totals.total)} to="/search" />
       <Stat
         label={t('Success rate', '成功率')}
         value={percent(totals.successRate)}
@@ -170,10 +183,16 @@ function Headlines({ totals, queues }: { totals: Figures; queues: QueuesAnswer }
       <Stat label={t('Latency, p95', '延迟（P95）')} value={span(totals.latencyMs?.p95)} />
       <Stat
         label={t('Backlog', '积压')}
+        to="/backlog"
         value={count(all.reduce((sum, { waiting }) => sum + waiting, 0))}
         note={backlogNote.filter(Boolean).join(' · ')}
       />
-      <Stat label={t('Dead letters', '死信')} value={count(dead)} color={dead > 0 ? 'red' : undefined} />
+      <Stat
+        label={t('Dead letters', '死信')}
+        value={count(dead)}
+        to="/dead-letters"
+        color={dead > 0 ? 'red' : undefined}
+      />
     </SimpleGrid>
   );
 }

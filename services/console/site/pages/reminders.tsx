@@ -1,30 +1,42 @@
-import { Code, SimpleGrid, Stack } from '@mantine/core';
+import { SimpleGrid, Stack } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { FiringView, ReminderView } from '#libs/contracts/reminders';
 import { call, route, useApi, withQuery } from '../api.js';
-import { ActionButton, Loaded, PageLink, Panel, Screen, StateBadge, TraceLink } from '../parts/basics.js';
+import {
+  ActionButton,
+  Card,
+  Loaded,
+  PageLink,
+  Panel,
+  Screen,
+  Small,
+  StateBadge,
+  TraceLink,
+} from '../parts/basics.js';
 import { SearchBox, UrlTabs } from '../parts/filters.js';
 import { Facts, List, Rows } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
-import { asText, count, moment, NONE, span } from '../words/format.js';
+import { describeAudience, describeRecipients } from '../words/audiences.js';
+import { count, moment, NONE, span } from '../words/format.js';
 import { t } from '../words/language.js';
+import { describeSchedule, scheduleTerms } from '../words/schedules.js';
 import { Calendars } from './calendars.js';
+import { Tasks } from './tasks.js';
 
 const scheduleOf = ({ schedule }: ReminderView) => (
-  <Code>
-    {Object.entries(schedule)
-      .map(([field, value]) => `${field}: ${[value].flat().map(asText).join(' ')}`)
-      .join(', ')}
-  </Code>
+  <>
+    {describeSchedule(schedule)}
+    <Small parts={[scheduleTerms(schedule)]} />
+  </>
 );
 
-function reachOf({ recipients, audience }: ReminderView): string {
-  if (!recipients) return asText(audience);
-  return (
-    recipients.slice(0, 3).map(asText).join(', ') +
-    (recipients.length > 3 ? ` +${count(recipients.length - 3)}` : '')
-  );
-}
+const reachOf = ({ recipients, audience }: ReminderView) =>
+  recipients ? describeRecipients(recipients) : describeAudience(audience ?? {});
+
+const ownTimesOf = ({ overrides }: ReminderView) =>
+  describeRecipients(
+    Object.entries(overrides ?? {}).map(([userId, { time }]) => (time ? `${userId} (${time})` : userId)),
+  ) || NONE;
 
 function Upcoming({ reminder: { schedule, recipients, nextFireAt } }: { reminder: ReminderView }) {
   const [first] = recipients ?? [];
@@ -64,7 +76,11 @@ function OneReminder({ id }: { id: string }) {
     </ActionButton>
   );
   return (
-    <Screen title={`${t('Reminder', '提醒')} ${id}`} actions={query.data && toggle}>
+    <Screen
+      title={`${t('Reminder', '提醒')} ${id}`}
+      parent={['/reminders', t('Reminders', '提醒')]}
+      actions={query.data && toggle}
+    >
       <Loaded query={query}>
         {(reminder) => (
           <SimpleGrid cols={{ base: 1, md: 2 }}>
@@ -73,18 +89,19 @@ function OneReminder({ id }: { id: string }) {
                 facts={[
                   [t('Schedule', '计划'), scheduleOf(reminder)],
                   [t('To', '收件人'), reachOf(reminder)],
-                  [
-                    t('Own times', '个人时间'),
-                    Object.keys(reminder.overrides ?? {})
-                      .slice(0, 20)
-                      .join(', ') || NONE,
-                  ],
+                  [t('Own times', '个人时间'), ownTimesOf(reminder)],
                   [t('Next firing', '下次触发'), moment(reminder.nextFireAt)],
                   [t('Snoozed until', '推迟至'), moment(reminder.snoozedUntil)],
                 ]}
               />
             </Panel>
-            <Panel title={t('Next firings', '接下来的触发')}>
+            <Panel
+              title={
+                reminder.overrides && Object.keys(reminder.overrides).length > 0
+                  ? t('Next firings, at the shared time', '接下来的触发（统一时间）')
+                  : t('Next firings', '接下来的触发')
+              }
+            >
               <Upcoming reminder={reminder} />
             </Panel>
           </SimpleGrid>
@@ -150,7 +167,20 @@ export default function Reminders() {
     <Screen title={t('Reminders and calendars', '提醒与日历')}>
       <UrlTabs
         tabs={[
-          ['reminders', t('Reminders', '提醒'), <ReminderList />],
+          [
+            'reminders',
+            t('Reminders', '提醒'),
+            <Card>
+              <ReminderList />
+            </Card>,
+          ],
+          [
+            'tasks',
+            t('Tasks', '待办'),
+            <Card>
+              <Tasks />
+            </Card>,
+          ],
           ['calendars', t('Calendars', '日历'), <Calendars />],
         ]}
       />

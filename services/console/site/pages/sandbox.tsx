@@ -41,7 +41,7 @@ function FirstRun() {
 function Reader({ items, nextCursor }: Messages) {
   const [chosenId, choose] = useState<string>();
   const chosen = items.find(({ deliveryId }) => deliveryId === chosenId) ?? items[0];
-  if (!chosen) return <FirstRun />;
+  if (!chosen) return null;
   return (
     <Grid>
       <Grid.Col span={{ base: 12, md: 4 }}>
@@ -84,7 +84,16 @@ export default function Sandbox() {
   });
   return (
     <Screen title={t('Sandbox', '沙箱')} actions={<ChannelFilter />}>
-      <Loaded query={messages}>{(answer) => <Reader {...answer} />}</Loaded>
+      <Loaded query={messages}>
+        {(answer) => {
+          if (answer.items.length > 0) return <Reader {...answer} />;
+          return channel ? (
+            <Empty>{t('This channel has no messages here.', '该渠道在沙箱中没有消息。')}</Empty>
+          ) : (
+            <FirstRun />
+          );
+        }}
+      </Loaded>
     </Screen>
   );
 }

@@ -1,10 +1,22 @@
-import { Alert, Group, Text, Timeline } from '@mantine/core';
-import type { DeliveryView } from '#libs/contracts/deliveries';
+import { Alert, Anchor, Code, Group, Text, Timeline } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import type { DeliveryState, DeliveryView } from '#libs/contracts/deliveries';
+import type { EventView } from '#libs/contracts/events';
 import type { SearchAnswer, Trace } from '#libs/contracts/search';
-import { useApi, withQuery } from '../api.js';
-import { Empty, Loaded, Panel, Screen, StateBadge, TraceLink, UserLink } from '../parts/basics.js';
+import { call, route, useApi, withQuery } from '../api.js';
+import {
+  ActionButton,
+  Empty,
+  Loaded,
+  Panel,
+  Screen,
+  Small,
+  StateBadge,
+  TraceLink,
+  UserLink,
+} from '../parts/basics.js';
 import { DELIVERY_COLUMNS, Why } from '../parts/deliveries.js';
-import { ChannelFilter, SearchBox } from '../parts/filters.js';
+import { ChannelFilter, ChoiceFilter, FilterPill, SearchBox } from '../parts/filters.js';
 import { List, Pager } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
 import { explainReason, explainRouting } from '../words/explanations.js';
@@ -12,11 +24,44 @@ import { asText, moment } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel, STATES } from '../words/names.js';
 
-const Small = ({ parts }: { parts: (string | false | null | undefined)[] }) => (
-  <Text size="xs" c="dimmed" style={{ overflowWrap: 'anywhere' }}>
-    {parts.filter(Boolean).join(' · ')}
-  </Text>
-);
+const SOUGHT_STATES: DeliveryState[] = [
+  'scheduled',
+  'queued',
+  'retrying',
+  'sent',
+  'delivered',
+  'bounced',
+  'failed',
+  'dead',
+  'skipped',
+  'cancelled',
+];
+const STATE_OPTIONS = SOUGHT_STATES.map((value) => ({ value, label: STATES[value]?.[0] ?? value }));
+
+/** Read only when asked for, since a search leaves out what an event carries. */
+function Payload({ id }: { id: string }) {
+  const [shown, { toggle }] = useDisclosure();
+  const event = useApi<EventView>(shown ? route`/v1/events/${id}` : undefined, { refresh: false });
+  return (
+    <>
+      <Anchor component="button" size="xs" aria-expanded={shown} onClick={toggle}>
+        {shown ? t('Hide its content', '收起内容') : t('Show its content', '查看内容')}
+      </Anchor>
+      {shown && (
+        <Loaded query={event}>
+          {({ recipients, audience, actor, subject, data }) => {
+            const fields = Object.entries({ recipients, audience, actor, subject, data });
+            return (
+              <Code block mah={360}>
+                {JSON.stringify(Object.fromEntries(fields.filter(([, value]) => value !== null)), null, 2)}
+              </Code>
+            );
+          }}
+        </Loaded>
+      )}
+    </>
+  );
+}
 
 function DeliveryStory({ delivery }: { delivery: DeliveryView }) {
   const { id, channel, state, userId, to, workflow, step, attempts, nextAttemptAt, reason, detail } =
@@ -31,6 +76,11 @@ function DeliveryStory({ delivery }: { delivery: DeliveryView }) {
           {userId && <UserLink id={userId} />} {to !== userId && to}
         </Text>
         <StateBadge state={state} />
+        {state === 'dead' && (
+          <ActionButton run={() => call('POST', '/v1/dead-letters/replay', { ids: [id] })}>
+            {t('Replay', '重放')}
+          </ActionButton>
+        )}
       </Group>
       <Small
         parts={[
@@ -66,7 +116,7 @@ function Story({ trace: { event, routing, deliveries, moreDeliveries } }: { trac
       }
     >
       <Timeline bulletSize={12} lineWidth={2} active={routing.length + deliveries.length}>
-        <Timeline.Item color="gray" lineVariant="solid">
+        <Timeline.Item color="gray">
           <Text size="sm">
             {t('Accepted', '接收于')} {moment(event.createdAt)}
           </Text>
@@ -81,6 +131,7 @@ function Story({ trace: { event, routing, deliveries, moreDeliveries } }: { trac
               `${t('trace', '追踪')} ${event.traceId}`,
             ]}
           />
+          <Payload id={event.id} />
           {routing.length === 0 && <Text size="sm">{t('It has not been routed yet.', '尚未路由。')}</Text>}
         </Timeline.Item>
         {routing.map(({ workflow, version, outcome, detail }) => (
@@ -145,10 +196,36 @@ const Results = ({ users, suppressions, items, nextCursor }: SearchAnswer) => (
   </>
 );
 
+function LatestDeliveries() {
+  const [channel] = useFilter('channel');
+  const [state] = useFilter('state');
+  const [workflow] = useFilter('workflow');
+  const filters = (
+    <>
+      <FilterPill name="workflow" />
+      <ChannelFilter />
+      <ChoiceFilter
+        name="state"
+        label={t('State', '状态')}
+        all={t('All states', '全部状态')}
+        options={STATE_OPTIONS}
+      />
+    </>
+  );
+  return (
+    <Panel title={t('Latest deliveries', '最近的投递')} actions={filters}>
+      <List
+        path={withQuery('/v1/deliveries', { channel, state, workflow })}
+        columns={DELIVERY_COLUMNS}
+        empty={t('There are no such deliveries.', '没有符合条件的投递。')}
+      />
+    </Panel>
+  );
+}
+
 export default function Search() {
   const [q] = useFilter('q');
   const [cursor] = useFilter('cursor');
-  const [channel] = useFilter('channel');
   const results = useApi<SearchAnswer>(q ? withQuery('/v1/search', { q, cursor }) : undefined);
   return (
     <Screen title={t('Search and trace', '搜索与追踪')}>
@@ -159,17 +236,7 @@ export default function Search() {
           '用户 ID、地址、订单号、幂等键或追踪 ID',
         )}
       />
-      {q ? (
-        <Loaded query={results}>{(answer) => <Results {...answer} />}</Loaded>
-      ) : (
-        <Panel title={t('Latest deliveries', '最近的投递')} actions={<ChannelFilter />}>
-          <List
-            path={withQuery('/v1/deliveries', { channel })}
-            columns={DELIVERY_COLUMNS}
-            empty={t('There are no deliveries yet.', '还没有投递。')}
-          />
-        </Panel>
-      )}
+      {q ? <Loaded query={results}>{(answer) => <Results {...answer} />}</Loaded> : <LatestDeliveries />}
     </Screen>
   );
 }

@@ -1,11 +1,11 @@
-import { Code } from '@mantine/core';
 import type { ActionView } from '#libs/contracts/actions';
 import type { ProviderView } from '#libs/contracts/providers';
 import { call, type Page, route, useApi } from '../api.js';
-import { ActionButton, Loaded, Screen, StateBadge } from '../parts/basics.js';
+import { ActionButton, Card, Loaded, Screen, Small, StateBadge } from '../parts/basics.js';
 import { Why } from '../parts/deliveries.js';
 import { UrlTabs } from '../parts/filters.js';
 import { List, Rows } from '../parts/tables.js';
+import { ACTIONS } from '../words/actions.js';
 import { asText, moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel } from '../words/names.js';
@@ -67,10 +67,11 @@ const Actions = () => (
       [t('Key', '密钥'), ({ keyName }) => keyName],
       [
         t('Action', '操作'),
-        ({ method, path }) => (
-          <Code>
-            {method} {path}
-          </Code>
+        ({ action, method, path }) => (
+          <>
+            {ACTIONS[action]}
+            <Small parts={[`${method} ${path}`]} />
+          </>
         ),
       ],
       [t('Through', '来源'), ({ via }) => (via === 'console' ? t('Console', '控制台') : 'API')],
@@ -90,10 +91,34 @@ export default function Settings() {
     <Screen title={t('Settings', '设置')}>
       <UrlTabs
         tabs={[
-          ['providers', t('Providers', '服务商'), <Providers />],
-          ['endpoints', t('Endpoints', '端点'), <Endpoints />],
-          ['keys', t('Keys', '密钥'), <Keys />],
-          ['actions', t('Action log', '操作日志'), <Actions />],
+          [
+            'providers',
+            t('Providers', '服务商'),
+            <Card>
+              <Providers />
+            </Card>,
+          ],
+          [
+            'endpoints',
+            t('Endpoints', '端点'),
+            <Card>
+              <Endpoints />
+            </Card>,
+          ],
+          [
+            'keys',
+            t('Keys', '密钥'),
+            <Card>
+              <Keys />
+            </Card>,
+          ],
+          [
+            'actions',
+            t('Action log', '操作日志'),
+            <Card>
+              <Actions />
+            </Card>,
+          ],
         ]}
       />
     </Screen>

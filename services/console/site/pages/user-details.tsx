@@ -2,6 +2,7 @@ import { SimpleGrid, Text } from '@mantine/core';
 import type { DeviceView } from '#libs/contracts/devices';
 import type { PreferencesView } from '#libs/contracts/preferences';
 import type { SuppressionView } from '#libs/contracts/suppressions';
+import type { TopicMember } from '#libs/contracts/topics';
 import type { UserView } from '#libs/contracts/users';
 import { call, type Page, route, useApi, withQuery } from '../api.js';
 import { ActionButton, Loaded, Panel, Screen } from '../parts/basics.js';
@@ -81,6 +82,7 @@ function Suppressions({ user }: { user: UserView }) {
 function Profile({ user }: { user: UserView }) {
   const preferences = useApi<PreferencesView>(route`/v1/users/${user.id}/preferences`);
   const devices = useApi<Page<DeviceView>>(route`/v1/users/${user.id}/devices`);
+  const topics = useApi<Page<TopicMember>>(route`/v1/users/${user.id}/topics`).data?.items ?? [];
   return (
     <SimpleGrid cols={{ base: 1, md: 2 }}>
       <Panel title={t('Profile', '资料')}>
@@ -97,6 +99,7 @@ function Profile({ user }: { user: UserView }) {
                 .map(([name, value]) => `${name}: ${asText(value)}`)
                 .join(', ') || NONE,
             ],
+            [t('Topics', '主题'), topics.map(({ topic }) => topic).join(', ') || NONE],
             [t('Last active', '最近活跃'), moment(user.lastActiveAt)],
           ]}
         />
@@ -137,7 +140,7 @@ function Profile({ user }: { user: UserView }) {
 export function UserDetails({ id }: { id: string }) {
   const user = useApi<UserView>(route`/v1/users/${id}`);
   return (
-    <Screen title={`${t('User', '用户')} ${id}`}>
+    <Screen title={`${t('User', '用户')} ${id}`} parent={['/users', t('Users', '用户')]}>
       <Loaded query={user}>{(answer) => <Profile user={answer} />}</Loaded>
       <Panel title={t('History', '历史')}>
         <List

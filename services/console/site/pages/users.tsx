@@ -2,7 +2,7 @@ import { Alert, Stack } from '@mantine/core';
 import type { ImportReport } from '#libs/contracts/imports';
 import type { SearchAnswer } from '#libs/contracts/search';
 import { useApi, withQuery } from '../api.js';
-import { Loaded, Screen, UserLink } from '../parts/basics.js';
+import { Card, Loaded, Screen, UserLink } from '../parts/basics.js';
 import { FileImport } from '../parts/file-import.js';
 import { SearchBox, UrlTabs } from '../parts/filters.js';
 import { type Column, List, Rows } from '../parts/tables.js';
@@ -94,9 +94,27 @@ export default function Users() {
     <Screen title={t('Users', '用户')}>
       <UrlTabs
         tabs={[
-          ['directory', t('Directory', '用户目录'), <Directory />],
-          ['suppressions', t('Suppressions', '屏蔽名单'), <SuppressionList />],
-          ['import', t('Import', '导入'), <UserImport />],
+          [
+            'directory',
+            t('Directory', '用户目录'),
+            <Card>
+              <Directory />
+            </Card>,
+          ],
+          [
+            'suppressions',
+            t('Suppressions', '屏蔽名单'),
+            <Card>
+              <SuppressionList />
+            </Card>,
+          ],
+          [
+            'import',
+            t('Import', '导入'),
+            <Card>
+              <UserImport />
+            </Card>,
+          ],
         ]}
       />
     </Screen>

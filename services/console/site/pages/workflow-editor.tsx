@@ -1,22 +1,16 @@
-import { Button, Divider, SegmentedControl, SimpleGrid, Stack, Text, Textarea } from '@mantine/core';
+import { Button, SegmentedControl, SimpleGrid, Stack, Text, Textarea } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
+import { stringify } from 'yaml';
 import type { WorkflowPreview } from '#libs/contracts/workflows';
 import { ApiError, call, route, useAction } from '../api.js';
 import { Complaint, Panel, TraceLink } from '../parts/basics.js';
-import { RenderedMessage } from '../parts/message.js';
+import { PreviewedSteps } from '../parts/message.js';
 import { t } from '../words/language.js';
-import { channelLabel } from '../words/names.js';
+import { sampleFor } from './sample-event.js';
 import { firstType, localesOf, readYaml, type Workflow } from './workflow-text.js';
 
-const SAMPLE = `recipients:
-  - name: Mei
-    email: mei@example.com
-actor: { id: u9, name: Jo }
-subject: { id: '42', title: Blue kettle, url: https://shop.example.com/o/42 }
-data: {}
-`;
 const CODE = {
   autosize: true,
   spellCheck: false,
@@ -36,37 +30,12 @@ function parsed(text: string) {
   return reading.value;
 }
 
-const Steps = ({ matches, steps }: WorkflowPreview) => (
-  <Stack gap="xs">
-    {!matches && (
-      <Text c="orange" size="sm">
-        {t('This sample would not start the workflow.', '此示例不会触发该工作流。')}
-      </Text>
-    )}
-    {steps.map(({ id, channel, matches, content, error }) => (
-      <div key={id}>
-        <Divider
-          labelPosition="left"
-          mb={4}
-          label={[
-            channelLabel(channel),
-            id !== channel && id,
-            !matches && t('its condition does not hold', '条件不满足'),
-          ]
-            .filter(Boolean)
-            .join(' · ')}
-        />
-        {content ? <RenderedMessage content={content} /> : <Complaint>{error}</Complaint>}
-      </div>
-    ))}
-  </Stack>
-);
-
 /** The server checks and renders each draft with the code that sends, so the preview cannot disagree with it. */
 export function WorkflowEditor({ workflowKey, saved }: { workflowKey: string; saved: string }) {
   const [edited, setEdited] = useState<string>();
   const text = edited ?? saved;
-  const [sample, setSample] = useState(SAMPLE);
+  const [typedSample, setSample] = useState<string>();
+  const sample = typedSample ?? stringify(sampleFor(parsed(saved)));
   const [chosenLocale, setLocale] = useState('');
   const [draft] = useDebouncedValue(text, 250);
   const [draftSample] = useDebouncedValue(sample, 250);
@@ -141,6 +110,11 @@ export function WorkflowEditor({ workflowKey, saved }: { workflowKey: string; sa
               '测试是真实事件：该类型所有已保存的工作流都会向这些收件人发送。',
             )}
           </Text>
+          {unsaved && (
+            <Text size="xs" c="orange" mt="xs">
+              {t('Save your changes to test them.', '请先保存修改，再发送测试。')}
+            </Text>
+          )}
           {test.data && (
             <Text size="sm" mt="xs">
               {t('Published:', '已发布：')} <TraceLink id={test.data.id} />
@@ -165,7 +139,7 @@ export function WorkflowEditor({ workflowKey, saved }: { workflowKey: string; sa
         {preview.error ? (
           <Complaint>{complaintOf(preview.error)}</Complaint>
         ) : (
-          preview.data && <Steps {...preview.data} />
+          preview.data && <PreviewedSteps {...preview.data} />
         )}
       </Panel>
     </SimpleGrid>

@@ -1,7 +1,7 @@
 import { Button, Group, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import { ApiError, call, route, useApi, withQuery } from '../api.js';
-import { ActionButton, Loaded, PageLink, Panel, Screen, StateBadge } from '../parts/basics.js';
+import { ApiError, call, route, useApi } from '../api.js';
+import { ActionButton, Loaded, Panel, Screen, StateBadge, WorkflowLink } from '../parts/basics.js';
 import { List } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
 import { asText, moment } from '../words/format.js';
@@ -46,6 +46,7 @@ function OneWorkflow({ workflowKey }: { workflowKey: string }) {
   return (
     <Screen
       title={workflow ? `${workflowKey} · v${workflow.version}` : workflowKey}
+      parent={['/workflows', t('Workflows', '工作流')]}
       actions={workflow && <Pausing workflow={workflow} />}
     >
       {workflow || isNew ? (
@@ -75,7 +76,7 @@ export default function Workflows() {
       <Group gap="xs">
         <TextInput
           aria-label={t('Key of a new workflow', '新工作流的键')}
-          placeholder="order.shipped"
+          placeholder={t('Key of a new workflow', '新工作流的键')}
           value={newKey}
           onChange={({ target }) => setNewKey(target.value)}
         />
@@ -92,12 +93,7 @@ export default function Workflows() {
           path="/v1/workflows"
           empty={t('There are no workflows.', '还没有工作流。')}
           columns={[
-            [
-              t('Key', '键'),
-              (workflow) => (
-                <PageLink to={withQuery('/workflows', { key: workflow.key })}>{workflow.key}</PageLink>
-              ),
-            ],
+            [t('Key', '键'), (workflow) => <WorkflowLink workflowKey={workflow.key} />],
             [t('Events', '事件'), ({ on }) => [on].flat().map(asText).join(', ')],
             [t('Category', '类别'), ({ category }) => asText(category)],
             [

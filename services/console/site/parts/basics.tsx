@@ -26,10 +26,21 @@ interface Titled {
   children: ReactNode;
 }
 
-export function Screen({ title, actions, children }: Titled) {
+/** A page about one thing names its `parent`, the list that it came from. */
+export function Screen({
+  title,
+  parent,
+  actions,
+  children,
+}: Titled & { parent?: [to: string, label: string] }) {
   useDocumentTitle(`${title} · Belfry`);
   return (
     <Stack maw={1400} mx="auto">
+      {parent && (
+        <Text size="sm" mb={-12}>
+          <PageLink to={parent[0]}>‹ {parent[1]}</PageLink>
+        </Text>
+      )}
       <Group justify="space-between">
         <Title order={1} size="h2" style={{ overflowWrap: 'anywhere' }}>
           {title}
@@ -41,9 +52,15 @@ export function Screen({ title, actions, children }: Titled) {
   );
 }
 
+export const Card = ({ children }: { children: ReactNode }) => (
+  <Paper withBorder p="md">
+    {children}
+  </Paper>
+);
+
 export const Panel = ({ title, actions, children }: Titled) => (
   <Paper withBorder p="md" component="section" aria-label={title} miw={0}>
-    <Group justify="space-between" mb="sm">
+    <Group justify="space-between" mb="sm" mih={30}>
       <Title order={2} size="h5" style={{ overflowWrap: 'anywhere' }}>
         {title}
       </Title>
@@ -58,15 +75,24 @@ export const Stat = ({
   value,
   note,
   color,
+  to,
 }: {
   label: string;
   value: string;
   note?: string;
   color?: string | undefined;
+  /** The page that says more. */
+  to?: string;
 }) => (
   <Paper withBorder p="md">
     <Text size="sm" c="dimmed">
-      {label}
+      {to ? (
+        <Anchor component={Link} to={to} inherit c="inherit">
+          {label} ›
+        </Anchor>
+      ) : (
+        label
+      )}
     </Text>
     <Text fz={26} fw={650} c={color}>
       {value}
@@ -86,8 +112,15 @@ export function StateBadge({ state }: { state: string }) {
   );
 }
 
+/** A line of small print, of those parts that are there. */
+export const Small = ({ parts }: { parts: (string | false | null | undefined)[] }) => (
+  <Text size="xs" c="dimmed" style={{ overflowWrap: 'anywhere', wordBreak: 'normal' }}>
+    {parts.filter(Boolean).join(' · ')}
+  </Text>
+);
+
 export const Empty = ({ children }: { children: ReactNode }) => (
-  <Text c="dimmed" ta="center" py="lg" component="div">
+  <Text c="dimmed" size="sm" ta="center" py="lg" component="div">
     {children}
   </Text>
 );
@@ -130,6 +163,9 @@ export const TraceLink = ({ id }: { id: string }) => (
 );
 export const UserLink = ({ id }: { id: string }) => (
   <PageLink to={withQuery('/users', { user: id })}>{id}</PageLink>
+);
+export const WorkflowLink = ({ workflowKey }: { workflowKey: string }) => (
+  <PageLink to={withQuery('/workflows', { key: workflowKey })}>{workflowKey}</PageLink>
 );
 
 interface ActionProps {

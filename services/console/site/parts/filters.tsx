@@ -1,4 +1,4 @@
-import { Button, Group, Select, Tabs, TextInput } from '@mantine/core';
+import { Button, Group, Pill, Select, Tabs, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { useFilter } from '../url-state.js';
@@ -43,18 +43,56 @@ export function SearchBox({ name, label }: { name: string; label: string }) {
   return <SearchForm key={value} label={label} initial={value} onSearch={setValue} />;
 }
 
-export function ChannelFilter() {
-  const [channel, setChannel] = useFilter('channel');
+interface ChoiceProps {
+  name: string;
+  label: string;
+  /** What no choice means. */
+  all: string;
+  options: { value: string; label: string }[];
+}
+
+export function ChoiceFilter({ name, label, all, options }: ChoiceProps) {
+  const [value, setValue] = useFilter(name);
   return (
     <Select
-      aria-label={t('Channel', '渠道')}
-      placeholder={t('All channels', '全部渠道')}
-      data={CHANNEL_OPTIONS}
-      value={channel || null}
-      onChange={setChannel}
+      aria-label={label}
+      placeholder={all}
+      data={options}
+      value={value || null}
+      onChange={setValue}
       clearable
       w={160}
     />
+  );
+}
+
+export const ChannelFilter = () => (
+  <ChoiceFilter
+    name="channel"
+    label={t('Channel', '渠道')}
+    all={t('All channels', '全部渠道')}
+    options={CHANNEL_OPTIONS}
+  />
+);
+
+/** A filter that a link has set, which can only be taken off. */
+export function FilterPill({
+  name,
+  describe = String,
+}: {
+  name: string;
+  describe?: (value: string) => string;
+}) {
+  const [value, setValue] = useFilter(name);
+  if (!value) return null;
+  return (
+    <Pill
+      withRemoveButton
+      onRemove={() => setValue(null)}
+      removeButtonProps={{ 'aria-label': t('Remove filter', '移除筛选'), 'aria-hidden': false, tabIndex: 0 }}
+    >
+      {describe(value)}
+    </Pill>
   );
 }
 

@@ -1,21 +1,41 @@
-import { Code, Paper, Stack, Text } from '@mantine/core';
+import { Code, Divider, Paper, SegmentedControl, Stack, Text } from '@mantine/core';
+import { useState } from 'react';
 import type { JsonObject } from '#libs/contracts/primitives';
+import type { WorkflowPreview } from '#libs/contracts/workflows';
 import { asText } from '../words/format.js';
 import { t } from '../words/language.js';
+import { channelLabel } from '../words/names.js';
+import { Complaint, Small } from './basics.js';
 
 const LOADS_NOTHING = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"><base target="_blank">`;
+const MAIL_PARTS = [
+  { value: 'html', label: 'HTML' },
+  { value: 'text', label: t('Plain text', '纯文本') },
+];
 
-/** What a step rendered. A mail's HTML sits in a frame that runs nothing, loads nothing and opens nothing. */
-export function RenderedMessage({ content }: { content: JsonObject }) {
-  const { subject, title, html, text, body, ...rest } = content;
-  const [heading, words] = [subject ?? title, text ?? body];
-  const more = Object.entries(rest).filter(
-    ([, value]) => value !== null && !['{}', '[]'].includes(asText(value)),
-  );
+const Bubble = ({ heading, words }: { heading?: unknown; words: unknown }) => (
+  <Paper
+    p="sm"
+    radius="lg"
+    maw={heading === undefined ? undefined : 420}
+    bg="var(--mantine-color-gray-light)"
+    style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}
+  >
+    <Text size="sm" fw={600}>
+      {asText(heading ?? '')}
+    </Text>
+    <Text size="sm">{asText(words ?? '')}</Text>
+  </Paper>
+);
+
+/** Its HTML sits in a frame that runs nothing, loads nothing and opens nothing. */
+function Mail({ subject, html, text }: JsonObject) {
+  const [part, setPart] = useState('html');
+  const hasHtml = typeof html === 'string';
   return (
-    <Stack gap="xs">
-      {heading !== undefined && <Text fw={600}>{asText(heading)}</Text>}
-      {typeof html === 'string' && (
+    <>
+      <Text fw={600}>{asText(subject)}</Text>
+      {hasHtml && part === 'html' ? (
         <Paper
           withBorder
           component="iframe"
@@ -23,16 +43,59 @@ export function RenderedMessage({ content }: { content: JsonObject }) {
           title={t('The mail as HTML', '邮件的 HTML 内容')}
           srcDoc={LOADS_NOTHING + html}
           w="100%"
-          h={260}
+          h={320}
           bg="white"
+          style={{ resize: 'vertical' }}
         />
+      ) : (
+        <Bubble words={text} />
       )}
-      {words !== undefined && (
-        <Text size="sm" style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}>
-          {asText(words)}
-        </Text>
+      {hasHtml && (
+        <SegmentedControl size="xs" w="fit-content" data={MAIL_PARTS} value={part} onChange={setPart} />
       )}
-      {more.length > 0 && <Code block>{JSON.stringify(Object.fromEntries(more), null, 2)}</Code>}
+    </>
+  );
+}
+
+/** What a step rendered, much as its recipient sees it. */
+export function RenderedMessage({ content }: { content: JsonObject }) {
+  const { subject, title, html, text, body, ...rest } = content;
+  const words = text ?? body;
+  if ([subject, title, words].every((part) => part === undefined))
+    return <Code block>{JSON.stringify(content, null, 2)}</Code>;
+  const more = Object.entries(rest).filter(
+    ([, value]) => value !== null && !['{}', '[]'].includes(asText(value)),
+  );
+  return (
+    <Stack gap="xs">
+      {typeof subject === 'string' ? <Mail {...content} /> : <Bubble heading={title ?? ''} words={words} />}
+      <Small parts={more.map(([name, value]) => `${name}: ${asText(value)}`)} />
     </Stack>
   );
 }
+
+export const PreviewedSteps = ({ matches, steps }: WorkflowPreview) => (
+  <Stack gap="xs">
+    {!matches && (
+      <Text c="orange" size="sm">
+        {t('This event would not start the workflow.', '此事件不会触发该工作流。')}
+      </Text>
+    )}
+    {steps.map(({ id, channel, matches, content, error }) => (
+      <div key={id}>
+        <Divider
+          labelPosition="left"
+          mb={4}
+          label={[
+            channelLabel(channel),
+            id !== channel && id,
+            !matches && t('its condition does not hold', '条件不满足'),
+          ]
+            .filter(Boolean)
+            .join(' · ')}
+        />
+        {content ? <RenderedMessage content={content} /> : <Complaint>{error}</Complaint>}
+      </div>
+    ))}
+  </Stack>
+);

@@ -17,7 +17,7 @@ interface Layout<Row> {
 export function Rows<Row>({ rows, columns, empty, keyOf }: Layout<Row> & { rows: Row[] }) {
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   return (
-    <Table.ScrollContainer minWidth={columns.length * 110} type="native">
+    <Table.ScrollContainer minWidth={columns.length * 96} type="native">
       <Table highlightOnHover tabularNums>
         <Table.Thead>
           <Table.Tr>

@@ -1,0 +1,28 @@
+import { sampleFor } from './sample-event.js';
+
+const sampleOf = (text) => sampleFor({ steps: [{ channel: 'email', locales: { zh: { text } } }] });
+
+it.each([
+  ['{{ data.order.carrier }}', { order: { carrier: '[carrier]' } }],
+  [
+    "{{ data.at | date: '%d data.no' }} {{ data.cents | times: 2 }}",
+    { at: '2030-03-01T09:00:00Z', cents: 2 },
+  ],
+  ['{% if data.shop %}{{ data.shop.url }}{% endif %}', { shop: { url: 'https://example.com/' } }],
+  [
+    '{{ data.rows.size }}{% for row in data.rows %}{{ row.name }}{% endfor %}',
+    { rows: [{ name: '[name]' }] },
+  ],
+  ['{%- for tag in data.tags -%}{{ tag }}{% endfor %}', { tags: ['[tags]'] }],
+  ['{% for event in events %}{{ event.data.text }}{% endfor %}', { text: '[text]' }],
+  ['data.outside {{ user.data.x }} {{ metadata.y }}', {}],
+])('makes up the data that %s reads', (text, data) => {
+  expect(sampleOf(text).data).toEqual(data);
+});
+
+it('adds to the other fields of an event, and keeps what they have', () => {
+  expect(sampleOf('{{ subject.title }} {{ subject.colour }} {{ secrets.code }}')).toMatchObject({
+    subject: { title: 'Blue kettle', colour: '[colour]' },
+    secrets: { code: '[code]' },
+  });
+});

@@ -1,0 +1,60 @@
+import type { JsonObject } from '#libs/contracts/primitives';
+
+const TAGS = /\{[{%](.*?)[%}]\}/gs;
+const LOOP = /^-?\s*for\s+(\w+)\s+in\s+([\w.]+)/;
+const VARIABLES = /(?<![\w.])([a-z]\w*(?:\.\w+)*)(?:\s*\|\s*(\w+))?/gi;
+const QUOTED = /'[^']*'|"[^"]*"/g;
+const NUMBER_FILTERS = ['plus', 'minus', 'times', 'divided_by', 'round', 'ceil', 'floor', 'abs'];
+const EVENT_FIELDS = ['actor', 'subject', 'data', 'secrets'];
+/** The place of a list's one item in a path. */
+const ITEM = '0';
+
+export const SAMPLE_RECIPIENTS = [{ name: 'Mei', email: 'mei@example.com' }];
+
+const textsIn = (value: unknown): string[] =>
+  typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(textsIn);
+
+function standIn(name: string, filter: string | undefined): unknown {
+  if (filter === 'date') return '2030-03-01T09:00:00Z';
+  if (NUMBER_FILTERS.includes(filter ?? '')) return 2;
+  return /url$/i.test(name) ? 'https://example.com/' : `[${name}]`;
+}
+
+/** Adds a value at a path, and keeps whatever is there already. */
+function withValue(holder: unknown, [step, ...rest]: string[], value: unknown): unknown {
+  if (step === undefined) return holder ?? value;
+  if (step === ITEM) return [withValue(Array.isArray(holder) ? holder[0] : undefined, rest, value)];
+  const fields = new Map(Object.entries(typeof holder === 'object' ? (holder ?? {}) : {}));
+  return Object.fromEntries(fields.set(step, withValue(fields.get(step), rest, value)));
+}
+
+/**
+ * An event with a made-up value for each field that a workflow's templates read, so that its preview opens
+ * without errors. A real event would not do: a test sends the sample, to webhooks too.
+ */
+export function sampleFor(workflow: unknown): JsonObject {
+  let sample: unknown = {
+    recipients: SAMPLE_RECIPIENTS,
+    actor: { id: 'u9', name: 'Jo' },
+    subject: { id: '42', title: 'Blue kettle', url: 'https://shop.example.com/o/42' },
+    data: {},
+  };
+  for (const template of textsIn(workflow)) {
+    const loopItems = new Map<string, string[]>();
+    const pathOf = (variable: string) => {
+      const [root = '', ...rest] = variable.split('.');
+      return [...(loopItems.get(root) ?? [root]), ...rest];
+    };
+    for (const [, tag = ''] of template.matchAll(TAGS)) {
+      const [, item, list] = LOOP.exec(tag) ?? [];
+      // In a digest's preview, the sample is the only one of `events`.
+      if (item && list) loopItems.set(item, list === 'events' ? [] : [...pathOf(list), ITEM]);
+      for (const [, variable = '', filter] of tag.replace(QUOTED, '').matchAll(VARIABLES)) {
+        const path = pathOf(variable.replace(/\.size$/, ''));
+        if (path.length > 1 && EVENT_FIELDS.includes(path[0] ?? ''))
+          sample = withValue(sample, path, standIn(path.findLast((step) => step !== ITEM) ?? '', filter));
+      }
+    }
+  }
+  return sample as JsonObject;
+}

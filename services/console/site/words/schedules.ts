@@ -1,0 +1,55 @@
+import type { Schedule, Weekday } from '#libs/contracts/schedules';
+import { t } from './language.js';
+
+const DAYS: Record<Weekday, string> = {
+  mon: t('Mon', '周一'),
+  tue: t('Tue', '周二'),
+  wed: t('Wed', '周三'),
+  thu: t('Thu', '周四'),
+  fri: t('Fri', '周五'),
+  sat: t('Sat', '周六'),
+  sun: t('Sun', '周日'),
+};
+const CHINESE_PERIODS = { day: '天', workday: '个工作日', week: '周', month: '个月', year: '年' };
+const ON_DAY_OFF = {
+  skip: t('not on days off', '休息日跳过'),
+  previous: t('moved back from a day off', '遇休息日提前'),
+  next: t('moved on from a day off', '遇休息日顺延'),
+};
+const listed = (items: string[]) => items.join(t(', ', '、'));
+const wallTime = (text: string) => text.replace('T', ' ');
+
+/** When it fires, such as "Every 2 weeks on Mon at 09:00". A rule in cron or RRULE is shown as written. */
+export function describeSchedule(schedule: Schedule): string {
+  const { at, every, interval = 1, weekdays, dayOfMonth, time, cron, rrule } = schedule;
+  if (at) return t(`Once, at ${wallTime(at)}`, `仅一次，${wallTime(at)}`);
+  if (!every) return cron ? `cron ${cron}` : (rrule ?? '');
+  const days = weekdays && listed(weekdays.map((day) => DAYS[day]));
+  return [
+    interval > 1
+      ? t(`Every ${interval} ${every}s`, `每 ${interval} ${CHINESE_PERIODS[every]}`)
+      : t(`Every ${every}`, `每${CHINESE_PERIODS[every]}`),
+    days && t(`on ${days}`, days),
+    dayOfMonth && t(`on day ${dayOfMonth}`, `${dayOfMonth} 日`),
+    t(`at ${time}`, `${time}`),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** The rest of a schedule: its zone, its leads and its exceptions. */
+export function scheduleTerms(schedule: Schedule): string {
+  const { timezone, leads, calendar, onDayOff, timeBeforeDayOff, start, until, except } = schedule;
+  return [
+    timezone,
+    leads?.length && t(`also ${listed(leads)} ahead`, `另提前 ${listed(leads)}`),
+    calendar && t(`calendar ${calendar}`, `日历 ${calendar}`),
+    onDayOff && ON_DAY_OFF[onDayOff],
+    timeBeforeDayOff && t(`${timeBeforeDayOff} before a day off`, `休息日前一天 ${timeBeforeDayOff}`),
+    start && t(`from ${wallTime(start)}`, `自 ${wallTime(start)} 起`),
+    until && t(`until ${wallTime(until)}`, `至 ${wallTime(until)} 止`),
+    except?.length && t(`dates left out: ${except.length}`, `排除 ${except.length} 天`),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
