@@ -79,7 +79,10 @@ describeIf(CHROMIUM)("the console's site", () => {
       const tabs = [
         'users?tab=import',
         'users?tab=suppressions',
+        'reminders?tab=tasks',
         'reminders?tab=calendars',
+        'workflows?key=task.reminder',
+        'settings?tab=endpoints',
         'broadcasts?tab=notices',
         'settings?tab=keys',
         'settings?tab=actions',
@@ -100,7 +103,7 @@ describeIf(CHROMIUM)("the console's site", () => {
     let stack, api, smtp;
     beforeAll(async () => {
       smtp = await keep(new SmtpFake().start());
-      stack = await keep(runningStack({ env: smtp.env }));
+      stack = await keep(runningStack({ env: smtp.env, config: { alerts: { every: '1s' } } }));
       api = stack.api;
       const steps = [
         { channel: 'email', subject: 'Shipped', text: 'On its way', retry: { attempts: 2, backoff: '10ms' } },
@@ -131,9 +134,26 @@ describeIf(CHROMIUM)("the console's site", () => {
       expect(page.url()).toContain('q=sam%40example.com');
       await page.getByRole('link', { name: 'sam' }).first().click();
       await page.getByRole('row', { name: 'Categories off orders' }).waitFor();
+
+      await press('Stop Email');
+      await press('Confirm');
+      await page.getByRole('row', { name: 'sam@example.com Email Everything' }).waitFor();
+    });
+
+    it('says that a paused queue holds a mail, and shows what its event carried', async () => {
+      await api.post('/v1/queues/email/pause');
+      const id = await stack.publish({ type: 'order.shipped', recipients: ['jo'], data: { carrier: 'DHL' } });
+      await signIn(stack);
+      await page.goto(`/console/search?q=${id}`);
+      await press('Show its content');
+      await see('"carrier": "DHL"');
+      await open("Its channel's queue is paused.");
+      await press('Resume');
+      expect(await stack.settled(id)).toMatchObject([{ state: 'sent' }]);
     });
 
     it('shows an outage, its dead letters, and their replay', async () => {
+      const mailsBefore = smtp.mails.items.length;
       smtp.onRecipient = () => '451 4.3.0 Storage failure';
       const id = await stack.publish({ type: 'order.shipped', recipients: ['mei', 'jo'] });
       await stack.settled(id);
@@ -145,12 +165,12 @@ describeIf(CHROMIUM)("the console's site", () => {
       smtp.onRecipient = () => undefined;
       await press('Replay all');
       await see('Replay 2 dead letters?');
-      expect(smtp.mails.items).toEqual([]);
+      expect(smtp.mails.items).toHaveLength(mailsBefore);
       await press('Confirm');
       await see('There are no dead letters.');
       expect(await stack.settled(id)).toMatchObject([{ state: 'sent' }, { state: 'sent' }]);
       await page.goto('/console/settings?tab=actions');
-      await see('POST /v1/dead-letters/replay');
+      await see('Replayed dead letters');
     });
 
     it('edits a workflow with a live preview, tests it and compares versions', async () => {
@@ -177,6 +197,40 @@ describeIf(CHROMIUM)("the console's site", () => {
       await smtp.mails.matching(({ raw }) => raw.includes('Subject: Blue kettle has left'));
     });
 
+    it('previews a broadcast, schedules it and cancels it', async () => {
+      const steps = [{ channel: 'push', title: 'Now on: {{ data.headline }}' }];
+      await api.put('/v1/workflows/sale', { on: 'sale.*', category: 'promo', steps });
+      await signIn(stack);
+      await open('Broadcasts and notices');
+      await page.getByRole('combobox', { name: 'Event type' }).fill('sale.started');
+      await see('undefined variable: data.headline');
+      await page.getByLabel('Data for its templates').fill('headline: Half price');
+      await see('Now on: Half price');
+      await page.getByLabel('When').fill(`${new Date().getFullYear() + 2}-03-01T09:00`);
+      await press('Schedule');
+      await press('Confirm');
+      await press('Cancel');
+      await page.getByRole('dialog', { name: 'Cancel' }).getByRole('button', { name: 'Confirm' }).click();
+      await page.getByRole('row', { name: /sale.started.*Cancelled/ }).waitFor();
+
+      await open('Workflows');
+      await open('sale');
+      await see('Now on: [headline]');
+    });
+
+    it("words a reminder's schedule and recipients", async () => {
+      await api.put('/v1/reminders/bins', {
+        type: 'bins.due',
+        recipients: ['mei', { email: 'guest@example.com' }],
+        schedule: { every: 'week', weekdays: ['mon', 'thu'], time: '07:30', timezone: 'Europe/Paris' },
+      });
+      await signIn(stack);
+      await open('Reminders and calendars');
+      await page
+        .getByRole('row', { name: 'mei, guest@example.com Every week on Mon, Thu at 07:30 Europe/Paris' })
+        .waitFor();
+    });
+
     it("publishes a notice, after showing its audience's size", async () => {
       await signIn(stack);
       await page.goto('/console/broadcasts?tab=notices');
@@ -198,11 +252,13 @@ describeIf(CHROMIUM)("the console's site", () => {
       await page.locator('input[type=file]').setInputFiles({
         name: 'users.csv',
         mimeType: 'text/csv',
-        buffer: Buffer.from('id;E-mail\nann;ann@example.com\nbo;nonsense\n'),
+        buffer: Buffer.from('id;E-mail;Phone\nann;ann@example.com;138 0013 8000\nbo;nonsense;\n'),
       });
+      await page.getByLabel('Country of local numbers').fill('cn');
       await press('Import');
       await see('1 imported, 1 rejected');
       await page.getByRole('row', { name: /^3 .*email/i }).waitFor();
+      expect(await api.get('/v1/users/ann')).toMatchObject({ phone: '+8613800138000' });
     });
 
     it('opens Bull Board under the same sign-in, and asks nothing of any other host', async () => {

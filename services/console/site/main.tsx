@@ -10,9 +10,15 @@ import { queryClient } from './api.js';
 import { App } from './app.js';
 
 const theme = createTheme({ primaryColor: 'indigo', defaultRadius: 'md' });
+// Mantine's own grey is too faint for small print.
+const readableGreys = () => ({
+  variables: {},
+  light: { '--mantine-color-dimmed': '#646c75' },
+  dark: { '--mantine-color-dimmed': '#a0a0a0' },
+});
 
 createRoot(document.getElementById('root') as HTMLElement).render(
-  <MantineProvider theme={theme} defaultColorScheme="auto">
+  <MantineProvider theme={theme} cssVariablesResolver={readableGreys} defaultColorScheme="auto">
     <Notifications />
     <QueryClientProvider client={queryClient}>
       <BrowserRouter basename="/console">

@@ -20,8 +20,10 @@ const CHART = {
   dataKey: 'at',
   valueFormatter: compact,
   xAxisProps: { minTickGap: 48 },
-  yAxisProps: { interval: 0, padding: { top: 8 } },
 };
+
+/** Room for the top label of the axis. */
+const HEADROOM = { margin: { top: 8 } };
 
 function Trend({ kind }: { kind: string }) {
   const [interval, setInterval] = useFilter('interval', 'hour');
@@ -56,6 +58,7 @@ function Trend({ kind }: { kind: string }) {
           }));
           return (
             <BarChart
+              barChartProps={HEADROOM}
               {...CHART}
               data={data}
               series={[{ name: 'expired', label: t('Expired', '已过期'), color: 'indigo.6' }]}
@@ -152,6 +155,7 @@ export default function Expiry() {
                 <Panel title={writes}>
                   {database?.series.length ? (
                     <AreaChart
+                      areaChartProps={HEADROOM}
                       {...CHART}
                       withDots={database.series.length < 10}
                       curveType="linear"

@@ -185,7 +185,7 @@ function Headlines({ totals, queues }: { totals: Figures; queues: QueuesAnswer }
         label={t('Backlog', '积压')}
         to="/backlog"
         value={count(all.reduce((sum, { waiting }) => sum + waiting, 0))}
-        note={backlogNote.filter(Boolean).join(' · ')}
+        note={backlogNote.filter(Boolean).join('\n')}
       />
       <Stat
         label={t('Dead letters', '死信')}

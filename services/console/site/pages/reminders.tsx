@@ -17,7 +17,7 @@ import { SearchBox, UrlTabs } from '../parts/filters.js';
 import { Facts, List, Rows } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
 import { describeAudience, describeRecipients } from '../words/audiences.js';
-import { count, moment, NONE, span } from '../words/format.js';
+import { count, duration, moment, NONE, span } from '../words/format.js';
 import { t } from '../words/language.js';
 import { describeSchedule, scheduleTerms } from '../words/schedules.js';
 import { Calendars } from './calendars.js';
@@ -59,7 +59,7 @@ function Upcoming({ reminder: { schedule, recipients, nextFireAt } }: { reminder
           columns={[
             [t('Your time', '你的时间'), ({ at }) => moment(at)],
             [t('Its own zone', '其所在时区'), ({ local }) => local.replace('T', ' ')],
-            [t('Lead', '提前量'), ({ lead }) => lead ?? NONE],
+            [t('Lead', '提前量'), ({ lead }) => (lead ? duration(lead) : NONE)],
           ]}
         />
       )}
@@ -126,7 +126,7 @@ function OneReminder({ id }: { id: string }) {
               ({ plannedAt, firedAt }) =>
                 firedAt ? span(Date.parse(firedAt) - Date.parse(plannedAt)) : NONE,
             ],
-            [t('Lead', '提前量'), ({ lead }) => lead ?? NONE],
+            [t('Lead', '提前量'), ({ lead }) => (lead ? duration(lead) : NONE)],
             [t('For', '针对'), ({ userId }) => userId ?? NONE],
             [t('Event', '事件'), ({ eventId }) => (eventId ? <TraceLink id={eventId} /> : NONE)],
           ]}

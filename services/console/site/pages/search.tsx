@@ -15,7 +15,7 @@ import {
   TraceLink,
   UserLink,
 } from '../parts/basics.js';
-import { DELIVERY_COLUMNS, Why } from '../parts/deliveries.js';
+import { DELIVERY_COLUMNS, QueuePause, Why } from '../parts/deliveries.js';
 import { ChannelFilter, ChoiceFilter, FilterPill, SearchBox } from '../parts/filters.js';
 import { List, Pager } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
@@ -37,6 +37,9 @@ const SOUGHT_STATES: DeliveryState[] = [
   'cancelled',
 ];
 const STATE_OPTIONS = SOUGHT_STATES.map((value) => ({ value, label: STATES[value]?.[0] ?? value }));
+
+/** A timeline spaces its items, and draws its line, by this variable. */
+const TIGHT = { '--mantine-spacing-xl': 'var(--mantine-spacing-md)' };
 
 /** Read only when asked for, since a search leaves out what an event carries. */
 function Payload({ id }: { id: string }) {
@@ -90,6 +93,7 @@ function DeliveryStory({ delivery }: { delivery: DeliveryView }) {
         ]}
       />
       <Why reason={reason} detail={detail === attempts.at(-1)?.detail ? null : detail} />
+      <QueuePause {...delivery} />
       {attempts.map((attempt, index) => (
         <Group key={index} gap="xs" mt={4}>
           <Text size="xs">
@@ -115,7 +119,7 @@ function Story({ trace: { event, routing, deliveries, moreDeliveries } }: { trac
         </Text>
       }
     >
-      <Timeline bulletSize={12} lineWidth={2} active={routing.length + deliveries.length}>
+      <Timeline style={TIGHT} bulletSize={12} lineWidth={2} active={routing.length + deliveries.length}>
         <Timeline.Item color="gray">
           <Text size="sm">
             {t('Accepted', '接收于')} {moment(event.createdAt)}
@@ -135,7 +139,7 @@ function Story({ trace: { event, routing, deliveries, moreDeliveries } }: { trac
           {routing.length === 0 && <Text size="sm">{t('It has not been routed yet.', '尚未路由。')}</Text>}
         </Timeline.Item>
         {routing.map(({ workflow, version, outcome, detail }) => (
-          <Timeline.Item key={workflow} color="gray" mt="sm">
+          <Timeline.Item key={workflow} color="gray">
             <Text size="sm">
               {workflow && (
                 <b>
@@ -148,7 +152,7 @@ function Story({ trace: { event, routing, deliveries, moreDeliveries } }: { trac
           </Timeline.Item>
         ))}
         {deliveries.map((delivery) => (
-          <Timeline.Item key={delivery.id} color={STATES[delivery.state]?.[1]} mt="sm">
+          <Timeline.Item key={delivery.id} color={STATES[delivery.state]?.[1]}>
             <DeliveryStory delivery={delivery} />
           </Timeline.Item>
         ))}

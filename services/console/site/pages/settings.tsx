@@ -1,10 +1,12 @@
+import { Stack } from '@mantine/core';
 import type { ActionView } from '#libs/contracts/actions';
 import type { ProviderView } from '#libs/contracts/providers';
-import { call, type Page, route, useApi } from '../api.js';
+import { call, type Page, route, useApi, withQuery } from '../api.js';
 import { ActionButton, Card, Loaded, Screen, Small, StateBadge } from '../parts/basics.js';
 import { Why } from '../parts/deliveries.js';
-import { UrlTabs } from '../parts/filters.js';
+import { ChoiceFilter, UrlTabs } from '../parts/filters.js';
 import { List, Rows } from '../parts/tables.js';
+import { useFilter } from '../url-state.js';
 import { ACTIONS } from '../words/actions.js';
 import { asText, moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
@@ -58,33 +60,47 @@ function Providers() {
   );
 }
 
-const Actions = () => (
-  <List<ActionView>
-    path="/v1/actions"
-    empty={t('No operator has done anything yet.', '还没有任何操作。')}
-    columns={[
-      [t('Time', '时间'), ({ at }) => moment(at)],
-      [t('Key', '密钥'), ({ keyName }) => keyName],
-      [
-        t('Action', '操作'),
-        ({ action, method, path }) => (
-          <>
-            {ACTIONS[action]}
-            <Small parts={[`${method} ${path}`]} />
-          </>
-        ),
-      ],
-      [t('Through', '来源'), ({ via }) => (via === 'console' ? t('Console', '控制台') : 'API')],
-      [
-        t('Details', '详情'),
-        ({ details }) =>
-          Object.entries(details)
-            .map(([name, value]) => `${name}: ${asText(value)}`)
-            .join(', ') || NONE,
-      ],
-    ]}
-  />
-);
+const ACTION_OPTIONS = Object.entries(ACTIONS).map(([value, label = value]) => ({ value, label }));
+
+function Actions() {
+  const [action] = useFilter('action');
+  return (
+    <Stack>
+      <ChoiceFilter
+        name="action"
+        label={t('Action', '操作')}
+        all={t('All actions', '全部操作')}
+        options={ACTION_OPTIONS}
+        width={260}
+      />
+      <List<ActionView>
+        path={withQuery('/v1/actions', { action })}
+        empty={t('No such action is in the log.', '日志中没有这样的操作。')}
+        columns={[
+          [t('Time', '时间'), ({ at }) => moment(at)],
+          [t('Key', '密钥'), ({ keyName }) => keyName],
+          [
+            t('Action', '操作'),
+            ({ action, method, path }) => (
+              <>
+                {ACTIONS[action]}
+                <Small parts={[`${method} ${path}`]} />
+              </>
+            ),
+          ],
+          [t('Through', '来源'), ({ via }) => (via === 'console' ? t('Console', '控制台') : 'API')],
+          [
+            t('Details', '详情'),
+            ({ details }) =>
+              Object.entries(details)
+                .map(([name, value]) => `${name}: ${asText(value)}`)
+                .join(', ') || NONE,
+          ],
+        ]}
+      />
+    </Stack>
+  );
+}
 
 export default function Settings() {
   return (

@@ -6,7 +6,7 @@ import { PageLink, Small, StateBadge, UserLink } from '../parts/basics.js';
 import { SearchBox } from '../parts/filters.js';
 import { List } from '../parts/tables.js';
 import { useFilter } from '../url-state.js';
-import { moment } from '../words/format.js';
+import { duration, moment } from '../words/format.js';
 import { t } from '../words/language.js';
 import { describeSchedule } from '../words/schedules.js';
 
@@ -16,7 +16,10 @@ const remindersOf = ({ reminders }: Task) => (
   <Small
     parts={reminders.map(
       ({ enabled, schedule, before }) =>
-        enabled && (schedule ? describeSchedule(schedule) : t(`${before} before`, `到期前 ${before}`)),
+        enabled &&
+        (schedule
+          ? describeSchedule(schedule)
+          : before && t(`${duration(before)} before`, `到期前 ${duration(before)}`)),
     )}
   />
 );

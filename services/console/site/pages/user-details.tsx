@@ -69,13 +69,30 @@ function Suppressions({ user }: { user: UserView }) {
       address ? withQuery('/v1/suppressions', { address }) : undefined,
     ).data?.items.filter((entry) => entry.address === address?.toLowerCase()) ?? [];
   const rows = [...useEntries(user.email), ...useEntries(user.phone), ...useEntries(user.wecomId)];
+  const addresses = Object.entries({ email: user.email, sms: user.phone, wecom: user.wecomId });
+  const offer = ([channel, address]: [string, string | null]) =>
+    address &&
+    !rows.some((entry) => entry.channel === channel && entry.scope === 'all') && (
+      <ActionButton
+        key={channel}
+        question={t(
+          `Send nothing more to ${address}, not even critical messages?`,
+          `不再向 ${address} 发送任何消息（包括关键消息）？`,
+        )}
+        run={() => call('PUT', route`/v1/suppressions/${channel}/${address}`, {})}
+      >
+        {t(`Stop ${channelLabel(channel)}`, `屏蔽${channelLabel(channel)}`)}
+      </ActionButton>
+    );
   return (
-    <Rows
-      rows={rows}
-      keyOf={suppressionKey}
-      columns={SUPPRESSION_COLUMNS}
-      empty={t('None of their addresses is suppressed.', '其地址均未被屏蔽。')}
-    />
+    <Panel title={t('Suppressions', '屏蔽')} actions={addresses.map(offer)}>
+      <Rows
+        rows={rows}
+        keyOf={suppressionKey}
+        columns={SUPPRESSION_COLUMNS}
+        empty={t('None of their addresses is suppressed.', '其地址均未被屏蔽。')}
+      />
+    </Panel>
   );
 }
 
@@ -130,9 +147,7 @@ function Profile({ user }: { user: UserView }) {
           )}
         </Loaded>
       </Panel>
-      <Panel title={t('Suppressions', '屏蔽')}>
-        <Suppressions user={user} />
-      </Panel>
+      <Suppressions user={user} />
     </SimpleGrid>
   );
 }

@@ -1,4 +1,5 @@
-import { Alert, Stack } from '@mantine/core';
+import { Alert, Stack, TextInput } from '@mantine/core';
+import { useState } from 'react';
 import type { ImportReport } from '#libs/contracts/imports';
 import type { SearchAnswer } from '#libs/contracts/search';
 import { useApi, withQuery } from '../api.js';
@@ -59,33 +60,46 @@ function SuppressionList() {
   );
 }
 
-const UserImport = () => (
-  <FileImport<ImportReport>
-    path="/v1/users/import"
-    label={t('CSV or NDJSON, with an id column', 'CSV 或 NDJSON，须含 id 列')}
-  >
-    {({ imported, rejected, rejectedCount }) => (
-      <>
-        <Alert color={rejectedCount ? 'orange' : 'teal'}>
-          {t(
-            `${count(imported)} imported, ${count(rejectedCount)} rejected`,
-            `已导入 ${count(imported)} 条，拒绝 ${count(rejectedCount)} 条`,
+function UserImport() {
+  const [region, setRegion] = useState('');
+  const regionInput = (
+    <TextInput
+      label={t('Country of local numbers', '本地号码所属国家')}
+      placeholder={t('Such as GB', '如 CN')}
+      value={region}
+      onChange={({ target }) => setRegion(target.value)}
+      w={190}
+    />
+  );
+  return (
+    <FileImport<ImportReport>
+      path={withQuery('/v1/users/import', { region: region.trim().toUpperCase() })}
+      options={regionInput}
+      label={t('CSV or NDJSON, with an id column', 'CSV 或 NDJSON，须含 id 列')}
+    >
+      {({ imported, rejected, rejectedCount }) => (
+        <>
+          <Alert color={rejectedCount ? 'orange' : 'teal'}>
+            {t(
+              `${count(imported)} imported, ${count(rejectedCount)} rejected`,
+              `已导入 ${count(imported)} 条，拒绝 ${count(rejectedCount)} 条`,
+            )}
+          </Alert>
+          {rejectedCount > 0 && (
+            <Rows
+              rows={rejected}
+              empty={NONE}
+              columns={[
+                [t('Line', '行'), ({ line }) => line],
+                [t('Why', '原因'), ({ message }) => message],
+              ]}
+            />
           )}
-        </Alert>
-        {rejectedCount > 0 && (
-          <Rows
-            rows={rejected}
-            empty={NONE}
-            columns={[
-              [t('Line', '行'), ({ line }) => line],
-              [t('Why', '原因'), ({ message }) => message],
-            ]}
-          />
-        )}
-      </>
-    )}
-  </FileImport>
-);
+        </>
+      )}
+    </FileImport>
+  );
+}
 
 export default function Users() {
   const [id] = useFilter('user');

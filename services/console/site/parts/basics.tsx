@@ -97,7 +97,7 @@ export const Stat = ({
     <Text fz={26} fw={650} c={color}>
       {value}
     </Text>
-    <Text size="xs" c="dimmed">
+    <Text size="xs" c="dimmed" style={{ whiteSpace: 'pre-line' }}>
       {note}
     </Text>
   </Paper>

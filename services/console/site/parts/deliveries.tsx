@@ -1,16 +1,18 @@
 import { Text } from '@mantine/core';
 import type { DeliveryView } from '#libs/contracts/deliveries';
+import type { QueuesAnswer } from '#libs/contracts/queues';
+import { useApi } from '../api.js';
 import { explainReason } from '../words/explanations.js';
 import { moment, NONE } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel } from '../words/names.js';
-import { StateBadge, TraceLink } from './basics.js';
+import { PageLink, StateBadge, TraceLink } from './basics.js';
 import type { Column } from './tables.js';
 
 export const Why = ({ reason, detail }: { reason: string | null; detail: string | null }) => (
   <>
     {reason && (
-      <Text size="sm" style={{ wordBreak: 'normal' }}>
+      <Text size="sm" miw={190} style={{ wordBreak: 'normal' }}>
         {explainReason(reason)}
       </Text>
     )}
@@ -22,6 +24,18 @@ export const Why = ({ reason, detail }: { reason: string | null; detail: string 
   </>
 );
 
+/** Pausing a queue changes none of its deliveries, so they cannot say that it holds them. */
+export function QueuePause({ channel, state }: DeliveryView) {
+  const isWaiting = state === 'queued' || state === 'retrying';
+  const queues = useApi<QueuesAnswer>(isWaiting ? '/v1/queues' : undefined).data?.items;
+  if (!queues?.some((queue) => queue.channel === channel && queue.paused)) return null;
+  return (
+    <Text size="sm">
+      <PageLink to="/backlog">{t("Its channel's queue is paused.", '该渠道的队列已暂停。')}</PageLink>
+    </Text>
+  );
+}
+
 export const STATE_COLUMN: Column<DeliveryView> = [
   t('State', '状态'),
   ({ state }) => <StateBadge state={state} />,
@@ -30,7 +44,14 @@ export const STATE_COLUMN: Column<DeliveryView> = [
 export const DELIVERY_COLUMNS: Column<DeliveryView>[] = [
   [t('Delivery', '投递'), ({ id }) => <TraceLink id={id} />],
   [t('Time', '时间'), ({ updatedAt }) => moment(updatedAt)],
-  [t('Workflow', '工作流'), ({ workflow }) => workflow],
+  [
+    t('Workflow', '工作流'),
+    ({ workflow }) => (
+      <Text inherit truncate maw={220}>
+        {workflow}
+      </Text>
+    ),
+  ],
   [t('Channel', '渠道'), ({ channel }) => channelLabel(channel)],
   [
     t('To', '收件地址'),

@@ -15,10 +15,13 @@ const TYPES: Record<string, string | undefined> = {
 export function FileImport<Report>({
   path,
   label,
+  options,
   children,
 }: {
   path: string;
   label: string;
+  /** Inputs for what only this kind of file needs. */
+  options?: ReactNode;
   children: (report: Report) => ReactNode;
 }) {
   const [file, setFile] = useState<File | null>(null);
@@ -65,6 +68,7 @@ export function FileImport<Report>({
           onChange={setDateOrder}
           w={180}
         />
+        {options}
         <Button disabled={!file} loading={sending.isPending} onClick={() => file && sending.mutate(file)}>
           {t('Import', '导入')}
         </Button>

@@ -49,9 +49,10 @@ interface ChoiceProps {
   /** What no choice means. */
   all: string;
   options: { value: string; label: string }[];
+  width?: number;
 }
 
-export function ChoiceFilter({ name, label, all, options }: ChoiceProps) {
+export function ChoiceFilter({ name, label, all, options, width = 160 }: ChoiceProps) {
   const [value, setValue] = useFilter(name);
   return (
     <Select
@@ -61,7 +62,7 @@ export function ChoiceFilter({ name, label, all, options }: ChoiceProps) {
       value={value || null}
       onChange={setValue}
       clearable
-      w={160}
+      w={width}
     />
   );
 }

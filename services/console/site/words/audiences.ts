@@ -1,5 +1,5 @@
 import type { Audience } from '#libs/contracts/audiences';
-import { asText, count } from './format.js';
+import { asText, count, duration } from './format.js';
 import { t } from './language.js';
 
 const MOST_NAMED = 3;
@@ -11,7 +11,7 @@ export function describeAudience({ all, topic, where = {}, activeWithin, except 
     ...Object.entries(where).map(
       ([name, values]) => `${name} = ${[...new Set([values].flat().map(String))].join(', ')}`,
     ),
-    activeWithin && t(`active within ${activeWithin}`, `${activeWithin} 内活跃`),
+    activeWithin && t(`active within ${duration(activeWithin)}`, `${duration(activeWithin)}内活跃`),
     except?.length && t(`except ${count(except.length)}`, `排除 ${count(except.length)} 人`),
   ]
     .filter(Boolean)

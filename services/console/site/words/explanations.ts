@@ -1,7 +1,7 @@
 import type { AlertKind, AlertView } from '#libs/contracts/alerts';
 import type { RoutingOutcome } from '#libs/contracts/events';
 import type { DeliveryReason } from '#libs/contracts/reasons';
-import { asText, percent, span } from './format.js';
+import { asText, duration, percent, span } from './format.js';
 import { t } from './language.js';
 
 const REASONS: Record<string, string | undefined> = {
@@ -87,10 +87,11 @@ export const ALERT_TITLES: Record<AlertKind, string> = {
 export function explainAlert({ kind, summary, facts }: AlertView): string {
   const fact = (name: string) => asText(facts[name]);
   const lasted = span(Number(facts.seconds ?? 0) * 1000);
+  const window = typeof facts.window === 'string' ? duration(facts.window) : '';
   const chinese: Record<AlertKind, string> = {
-    dead_letters: `最近 ${fact('window')} 内新增 ${fact('count')} 条。`,
+    dead_letters: `最近 ${window}内新增 ${fact('count')} 条。`,
     old_backlog: `已等待 ${lasted}${facts.paused ? '，队列处于暂停状态' : ''}。`,
-    low_success_rate: `最近 ${fact('window')} 内的成功率为 ${percent(Number(facts.successRate))}。`,
+    low_success_rate: `最近 ${window}内的成功率为 ${percent(Number(facts.successRate))}。`,
     credential_rejected: fact('lastError'),
     circuit_open: fact('lastError'),
     scheduler_silent: `已有 ${lasted} 没有检查到期的提醒。`,

@@ -1,3 +1,4 @@
+import { durationMs } from '#libs/contracts/durations';
 import { language } from './language.js';
 
 export const NONE = '–';
@@ -25,6 +26,12 @@ export function span(ms: number | null | undefined): string {
     unit,
     maximumFractionDigits: ms / size < 10 ? 1 : 0,
   });
+}
+
+/** A duration as the API writes it, such as `90m`, in words and not rounded. */
+export function duration(text: string): string {
+  const [unit, size] = UNITS.find(([, size]) => durationMs(text) % size === 0) ?? ['millisecond', 1];
+  return (durationMs(text) / size).toLocaleString(language, { style: 'unit', unit });
 }
 
 /** Without the year, if it is this one. */

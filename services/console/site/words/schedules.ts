@@ -1,4 +1,5 @@
 import type { Schedule, Weekday } from '#libs/contracts/schedules';
+import { duration } from './format.js';
 import { t } from './language.js';
 
 const DAYS: Record<Weekday, string> = {
@@ -42,7 +43,7 @@ export function scheduleTerms(schedule: Schedule): string {
   const { timezone, leads, calendar, onDayOff, timeBeforeDayOff, start, until, except } = schedule;
   return [
     timezone,
-    leads?.length && t(`also ${listed(leads)} ahead`, `另提前 ${listed(leads)}`),
+    leads?.length && t(`also ${listed(leads.map(duration))} ahead`, `另提前 ${listed(leads.map(duration))}`),
     calendar && t(`calendar ${calendar}`, `日历 ${calendar}`),
     onDayOff && ON_DAY_OFF[onDayOff],
     timeBeforeDayOff && t(`${timeBeforeDayOff} before a day off`, `休息日前一天 ${timeBeforeDayOff}`),
