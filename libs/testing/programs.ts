@@ -35,6 +35,9 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
+/** Creating the embedded database takes over a minute on a crowded machine. A program that ends fails at once. */
+const LINE_PATIENCE_MS = 180_000;
+
 const running = new Set<Program>();
 process.on('exit', () => running.forEach((program) => program.child.kill('SIGKILL')));
 
@@ -66,7 +69,7 @@ export class Program {
 
   /** The first line that matches. It fails, with all the output, if the program ends without one. */
   async line(pattern: RegExp): Promise<string> {
-    const found = this.output.matching((line) => pattern.test(line));
+    const found = this.output.matching((line) => pattern.test(line), 1, LINE_PATIENCE_MS);
     const [line] = await Promise.race([
       found,
       this.exited.then(() => this.output.items.filter((line) => pattern.test(line))),

@@ -43,7 +43,7 @@ export class Arrivals<Item> {
   }
 
   /** Waits for at least `count` that match, and gives all that do. */
-  async matching(matches: (item: Item) => boolean, count = 1): Promise<Item[]> {
-    return (await this.until((items) => items.filter(matches).length >= count)).filter(matches);
+  async matching(matches: (item: Item) => boolean, count = 1, patienceMs?: number): Promise<Item[]> {
+    return (await this.until((items) => items.filter(matches).length >= count, patienceMs)).filter(matches);
   }
 }
