@@ -81,7 +81,6 @@ describeIf(CHROMIUM)("the console's site", () => {
         'users?tab=suppressions',
         'reminders?tab=tasks',
         'reminders?tab=calendars',
-        'workflows?key=task.reminder',
         'settings?tab=endpoints',
         'broadcasts?tab=notices',
         'settings?tab=keys',

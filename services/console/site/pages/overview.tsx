@@ -38,6 +38,20 @@ const REMEDIES: Record<AlertKind, string> = {
 /** Where the axis of success rates begins: near the worst, since a fall of one point matters. */
 const floorBelow = (worst: number) => [0.98, 0.9, 0.8].find((floor) => worst >= floor) ?? 0;
 
+const LATENCY_TICKS_MS = [1, 10, 100, 1000, 10_000, 60_000, 600_000, 3_600_000];
+
+/** Logarithmic, or one channel's bad hour would flatten every other line. */
+function latencyAxis(latenciesMs: number[]) {
+  const first = LATENCY_TICKS_MS.findLast((tick) => tick <= Math.min(...latenciesMs, 100)) ?? 1;
+  const worstMs = Math.max(...latenciesMs, 1000);
+  const last = LATENCY_TICKS_MS.find((tick) => tick >= worstMs) ?? worstMs;
+  const ticks = LATENCY_TICKS_MS.filter((tick) => tick >= first && tick <= last);
+  return { scale: 'log' as const, domain: [first, last], ticks };
+}
+
+/** A logarithmic axis has no zero. */
+const latencyOf = ({ latencyMs }: Figures) => latencyMs && Math.max(1, latencyMs.p95);
+
 function Health({ alerts, failing }: { alerts: AlertView[]; failing: ProviderView[] }) {
   const unalerted = failing.filter(
     ({ channel, name }) => !alerts.some(({ subject }) => subject === `${channel}/${name}`),
@@ -117,6 +131,9 @@ function Charts({ stats }: { stats: StatsView }) {
   const rates = stats.byChannel.flatMap(({ series = [] }) =>
     series.map(({ successRate }) => successRate ?? 1),
   );
+  const latencies = stats.byChannel.flatMap(({ series = [] }) =>
+    series.flatMap((point) => latencyOf(point) ?? []),
+  );
   const floor = floorBelow(Math.min(...rates));
   return (
     <>
@@ -140,7 +157,12 @@ function Charts({ stats }: { stats: StatsView }) {
           />
         </Panel>
         <Panel title={t('Latency, 95th percentile', '延迟（P95）')}>
-          <LineChart {...lines} data={pointsOf(({ latencyMs }) => latencyMs?.p95)} valueFormatter={span} />
+          <LineChart
+            {...lines}
+            data={pointsOf(latencyOf)}
+            yAxisProps={latencyAxis(latencies)}
+            valueFormatter={span}
+          />
         </Panel>
       </SimpleGrid>
       <Panel title={t('By workflow', '按工作流')}>
