@@ -93,7 +93,7 @@ describe('the README, and then each guide on the Belfry that it started', () => 
       { channel: 'sms', content: { body: 'Your parcel arrives in about 10 minutes.' } },
       { channel: 'push', content: { body: 'It arrives in about 5 minutes.' } },
     ]);
-    expect(await belfry.api.list('/v1/users/sam/devices')).toEqual([]);
+    expect((await belfry.api.get('/v1/users/sam/devices')).items).toEqual([]);
     expect(fcm.accepted.items).toMatchObject([{ token: 'token-from-the-phone' }]);
   });
 
