@@ -4,8 +4,10 @@ import { ReadyJson } from '#libs/channels/ready-json';
 import { EXPIRED_WEBHOOK } from '#libs/contracts/expirables';
 import type { Db } from '#libs/db/database';
 import { type ExpiryBatch, findBatches, itemsOf, walkByIndex } from '#libs/events/expiry-ranges';
-import { only } from '#libs/runtime/collections';
+import { sleep } from '#libs/runtime/waiting';
 import { DIRECT_WEBHOOK } from './direct-webhooks.js';
+
+const MAX_REST_MS = 100;
 
 /** What the event of a batch stores. A copy of the items would cost more to write than the rest of the sweep. */
 export interface BatchReference {
@@ -14,12 +16,15 @@ export interface BatchReference {
   itemCount: number;
 }
 
-async function itemsAsJson(tx: Db, batch: ExpiryBatch): Promise<string> {
-  const rows = await tx.query<{ items: string | null }>(sql`
-    select string_agg(concat('{"id":', to_json(i.id), ',"userId":', coalesce(to_json(i.user_id), 'null'),
-      ',"group":', coalesce(to_json(i.group_name), 'null'), ',"data":', coalesce(i.data, 'null'), '}'), ',') as items
+/** The items' JSON in pieces. As one string it would outlive the young generation, and cost long pauses to collect. */
+async function itemsAsJson(tx: Db, batch: ExpiryBatch): Promise<string[]> {
+  // JSON holds no line break of its own, so one can mark where to cut.
+  const rows = await tx.query<{ piece: string }>(sql`
+    select string_to_table(string_agg(concat('{"id":', to_json(i.id), ',"userId":', coalesce(to_json(i.user_id), 'null'),
+      ',"group":', coalesce(to_json(i.group_name), 'null'), ',"data":', coalesce(i.data, 'null'), '}'),
+      case when i.seq % 100 = 0 then ',' || chr(10) else ',' end), chr(10)) as piece
     from ${itemsOf(batch)}`);
-  return `[${only(rows).items ?? ''}]`;
+  return rows.map(({ piece }) => piece);
 }
 
 interface Delivery {
@@ -39,19 +44,31 @@ async function loadItems(tx: Db, event: EventFacts): Promise<void> {
   await walkByIndex(tx);
   const [batch] = await findBatches(tx, [id]);
   if (!batch) throw new Error(`The expiry batch ${id} is gone.`);
-  event.data = new ReadyJson(`{"kind":${JSON.stringify(kind)},"items":${await itemsAsJson(tx, batch)}}`);
+  event.data = new ReadyJson([
+    `{"kind":${JSON.stringify(kind)},"items":[`,
+    ...(await itemsAsJson(tx, batch)),
+    ']}',
+  ]);
 }
 
 /**
  * Gives a function that puts the items into the expiry webhooks among some deliveries, just before they are sent.
- * It reads one batch at a time, so that a sweep takes one of the database's cores and leaves the rest to redeems.
+ * It reads one batch at a time and then rests for as long, which leaves the database and the cores to redeems.
  */
 export function expiredItemsLoader(): (db: Db, deliveries: Delivery[]) => Promise<void> {
   let turn: Promise<unknown> = Promise.resolve();
+  async function load(db: Db, event: EventFacts): Promise<number> {
+    const startedAt = performance.now();
+    await db.transaction((tx) => loadItems(tx, event));
+    return performance.now() - startedAt;
+  }
   return async (db, deliveries) => {
     for (const { event } of deliveries.filter(carriesItems)) {
-      const loading = turn.then(() => db.transaction((tx) => loadItems(tx, event)));
-      turn = loading.catch(() => undefined);
+      const loading = turn.then(() => load(db, event));
+      turn = loading.then(
+        (tookMs) => sleep(Math.min(tookMs, MAX_REST_MS)),
+        () => undefined,
+      );
       await loading;
     }
   };

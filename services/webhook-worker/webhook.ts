@@ -43,7 +43,7 @@ export class WebhookAdapter implements Adapter<WebhookContent> {
   async send({ content, stableId }: Message<WebhookContent>, deadline: Deadline): Promise<Outcome> {
     const id = `msg_${stableId}`;
     const timestamp = String(Math.floor(Date.now() / 1000));
-    const body = Buffer.from(webhookBody(content));
+    const body = webhookBody(content);
     const headers = {
       'content-type': 'application/json',
       'webhook-id': id,

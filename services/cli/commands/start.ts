@@ -37,6 +37,8 @@ async function start(names: string[]): Promise<void> {
   process.env.TZ = 'UTC';
   // Batches outlive the young generation, and V8 would let that garbage grow to several times the live heap.
   setFlagsFromString('--heap-growing-percent=50');
+  // V8 would put query results straight into the old generation, where they keep their rows until a full collection.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const services = chooseServices(names);
   const settings = readSettings(readEnvironment());
   const log = createLogger(settings.logLevel);
