@@ -1,7 +1,8 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { PROJECT_ROOT } from '#libs/testing/stack';
 
 const checkout = mkdtempSync(join(tmpdir(), 'belfry-set-up-'));
@@ -51,4 +52,23 @@ it('installs and builds before `npm start` and `npm test`, but only what is miss
   expect(setUp()).toEqual(['build']);
   write('package-lock.json', '{"changed":true}');
   expect(setUp()).toContain('install');
+});
+
+it('stops Belfry when SIGTERM is sent to npm alone', async () => {
+  write('app/package.json', '{"scripts": {"start": "node scripts/start.mjs"}}');
+  write('app/scripts/set-up.mjs', '');
+  write('app/scripts/start.mjs', readFileSync(join(PROJECT_ROOT, 'scripts/start.mjs')));
+  write(
+    'app/dist/services/cli/main.js',
+    `const running = setTimeout(() => console.log('left running'), 60_000);
+    process.on('SIGTERM', () => (console.log('drained'), clearTimeout(running)));
+    console.log('ready');`,
+  );
+  const npm = spawn('npm', ['--silent', 'start'], { cwd: join(checkout, 'app') });
+  const lines = [];
+  for await (const line of createInterface(npm.stdout)) {
+    lines.push(line);
+    if (line === 'ready') npm.kill('SIGTERM');
+  }
+  expect(lines).toEqual(['ready', 'drained']);
 });
