@@ -93,6 +93,12 @@ describeWithOwnServers("an operator's commands", () => {
     expect(await json(stack, ['dead-letters', 'discard', id])).toEqual({ count: 1 });
   });
 
+  it('says when a paused queue holds a message', async () => {
+    await stack.api.post('/v1/queues/email/pause');
+    await stack.publish({ type: 'shipped', recipients: [{ email: 'held@example.com' }] });
+    expect((await belfry(stack, ['trace', 'held@example.com'])).text).toContain('The email queue is paused');
+  });
+
   it('creates, lists and revokes a key', async () => {
     const { id, key } = await json(stack, ['keys', 'create', 'shop', '--scopes', 'publish,users']);
     expect((await stack.api.as(key).get('/v1/session')).key.scopes).toEqual(['publish', 'users']);

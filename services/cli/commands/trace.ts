@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { isPending } from '#libs/contracts/deliveries';
+import type { QueueView } from '#libs/contracts/queues';
 import type { SearchAnswer, Trace } from '#libs/contracts/search';
 import { Server } from '../api.js';
 import { FAILED } from '../exit-codes.js';
@@ -18,8 +20,18 @@ const traceLines = ({ event, routing, deliveries, moreDeliveries }: Trace): stri
   ...(moreDeliveries ? ['  and more deliveries'] : []),
 ];
 
+/** A pause leaves no mark on the deliveries that it holds. */
+async function pauseLines(server: Server, traces: Trace[]): Promise<string[]> {
+  const waiting = traces.flatMap(({ deliveries }) => deliveries).filter(({ state }) => isPending(state));
+  if (waiting.length === 0) return [];
+  return (await server.list<QueueView>('/v1/queues'))
+    .filter(({ channel, paused }) => paused && waiting.some((delivery) => delivery.channel === channel))
+    .flatMap(({ channel }) => ['', `The ${channel} queue is paused, and sends nothing until it is resumed.`]);
+}
+
 async function trace(text: string, options: Options & { limit: string }): Promise<void> {
-  const answer = await new Server(options).call<SearchAnswer>(
+  const server = new Server(options);
+  const answer = await server.call<SearchAnswer>(
     'GET',
     `/v1/search?${queryOf({ q: text, limit: options.limit })}`,
   );
@@ -31,6 +43,7 @@ async function trace(text: string, options: Options & { limit: string }): Promis
       ({ channel, address, reason }) => `Suppressed: ${address} (${channel}, ${reason})`,
     ),
     ...answer.items.flatMap(traceLines),
+    ...(await pauseLines(server, answer.items)),
     ...(answer.items.length === 0 ? [`No event matches ${text}.`] : []),
     ...(answer.nextCursor ? ['', 'There are older events: raise --limit.'] : []),
   ];
