@@ -225,7 +225,11 @@ describeWithServers('what is sent, and when', () => {
       ].entries()) {
         await stack.sql(
           `update events set payload = (payload::jsonb || $1)::json where type = $2 and id = $3`,
-          [{ variables: { reminder } }, key, ids[index].slice(4)],
+          [
+            { variables: { reminder: { ...reminder, occursAt: '2026-01-01T00:00:00.000Z', lead: null } } },
+            key,
+            ids[index].slice(4),
+          ],
         );
       }
       await api.post('/v1/events/cancel', { id: ids[3] });
