@@ -4,6 +4,7 @@ import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { Stack } from '#libs/testing/stack';
 import { describeEachMode, describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
+import { UNSHELVED_ITEMS } from '#services/scheduler/expiry/shelves';
 
 const idsOf = (items) => items.map(({ id }) => id).sort();
 
@@ -99,6 +100,48 @@ describeWithServers('expiry under races and faults', () => {
     );
     await receiver.start();
     expect(await shop.swept(600)).toEqual(idsOf(items));
+  });
+
+  it('stops making batches once 500 are dead letters, and goes on when they are replayed', async () => {
+    const shop = await open('refusing', { batchSize: 1 });
+    receiver.respond = (webhook) => (shop.owns(webhook) ? { status: 410 } : undefined);
+    const items = numbered('d', 600, { expiresAt: LONG_AGO });
+    await shop.load(items);
+    const [held] = await eventually(async () => {
+      const sweeps = await shop.sweeps();
+      expect(sweeps).toMatchObject([{ status: 'blocked', total: 600, dead: sweeps[0].queued, reported: 0 }]);
+      expect(sweeps[0].dead).toBeGreaterThanOrEqual(500);
+      return sweeps;
+    });
+    // Those that were on their way at the 500th may follow it.
+    expect(held.dead).toBeLessThan(516);
+    // Another kind is swept from start to end, so the sweeper has had its chances.
+    const other = await open('accepting');
+    await other.load(numbered('a', 3, { expiresAt: LONG_AGO }));
+    await other.swept(3);
+    expect(await shop.sweeps()).toMatchObject([{ dead: held.dead, queued: held.dead }]);
+
+    receiver.respond = () => undefined;
+    await shop.open({ batchSize: 1 });
+    await survivor.api.post('/v1/dead-letters/replay', { filter: { channel: 'webhook' } });
+    expect(await shop.swept(600)).toEqual(idsOf(items));
+  });
+
+  it('stores every row of a large upload that breaks off, with repeats in their order', async () => {
+    const shop = await open('large');
+    const items = numbered('l', 2 * UNSHELVED_ITEMS, { expiresAt: FAR_OFF, userId: 'first' });
+    const repeats = items.slice(-3000).map(({ id }) => ({ id, expiresAt: null, group: 'second' }));
+    const text = [...items, ...repeats].map((item) => `${JSON.stringify(item)}\n`).join('');
+    const cut = await shop.upload(`${text}{"id":"half`, 'application/x-ndjson');
+    expect(cut.body.detail).toContain(`Rows imported before that: ${items.length + repeats.length};`);
+    expect(
+      await stack.sql(`
+        select user_id, group_name, expires_at is null as lasting, count(*)::int from expirables
+        where id like 'l%' group by 1, 2, 3 order by 4`),
+    ).toEqual([
+      { user_id: 'first', group_name: 'second', lasting: true, count: repeats.length },
+      { user_id: 'first', group_name: null, lasting: false, count: items.length - repeats.length },
+    ]);
   });
 });
 

@@ -70,6 +70,8 @@ export interface Importer<Name extends string, Item> {
   parse(row: Row<Name, unknown>): Item | string;
   /** Stores the items, and gives those that it refused. Calls never overlap, and come in the file's order. */
   write(entries: { line: number; item: Item }[]): Promise<Rejection[] | void>;
+  /** Stores what `write` has held back. It runs before any count is told, also when the file breaks off. */
+  flush?(): Promise<void>;
 }
 
 /** Parses each batch while the one before is being written. A fault of the whole file says what is already in. */
@@ -102,11 +104,13 @@ export async function importRows<Name extends string, Item extends object>(
     }
   } catch (error) {
     await writing;
+    await importer.flush?.();
     const { imported } = tally.report();
     if (!(error instanceof Problem) || imported === 0) throw error;
     const detail = `${error.message} Rows imported before that: ${imported}; sending them again is harmless.`;
     throw new Problem(error.status, error.code, detail, error.errors);
   }
   await writing;
+  await importer.flush?.();
   return tally.report();
 }

@@ -8,16 +8,16 @@ import { itemViewOf } from '#libs/events/expirable-items';
 import { batchEntries, parseJson, readBytes, validateEach } from '#libs/http/body';
 import { answerEach } from '#libs/http/handler';
 import { importRows, readUpload, uploadFormat } from '#libs/http/upload';
-import { chunksOf, only } from '#libs/runtime/collections';
+import { only } from '#libs/runtime/collections';
 import { ITEM_COLUMNS, ItemReader, type NewItem } from './item-input.js';
 import { findItems } from './item-lookup.js';
-import { foldRepeats, storeItems, upsertItems } from './item-store.js';
+import { foldRepeats, upsertItems } from './item-store.js';
+import { ItemWriter } from './item-writer.js';
 import { getKind, lockKind } from './kinds.js';
 import { alreadySettled } from './settling.js';
+import { Shelves } from './shelves.js';
 
 const ROWS_PER_BATCH = 8000;
-/** One connection cannot keep up with the parser when the ids are random. */
-const ROWS_PER_CONNECTION = 4000;
 
 type Options = UploadQuery & { timezone?: string | undefined };
 
@@ -25,8 +25,8 @@ export async function importItems(db: Db, key: string, request: Request, options
   await getKind(db, key);
   const reader = new ItemReader(options);
   const isCsv = uploadFormat(request) === 'csv';
-  let likelyNew = true;
-  let settled = 0;
+  const writer = new ItemWriter(db, key);
+  const shelves = new Shelves();
   const report = await importRows(readUpload(request, ITEM_COLUMNS, options, ROWS_PER_BATCH), {
     parse(row) {
       if (isCsv && row.values.expiresAt === undefined)
@@ -34,14 +34,13 @@ export async function importItems(db: Db, key: string, request: Request, options
       const item = reader.fromRow(row, isCsv);
       return 'path' in item ? describeFieldError(item) : item;
     },
-    async write(entries) {
-      const parts = chunksOf(foldRepeats(entries.map(({ item }) => item)), ROWS_PER_CONNECTION);
-      const stored = await Promise.all(parts.map((part) => storeItems(db, key, part, likelyNew)));
-      likelyNew = stored.every(({ known }) => known === 0);
-      for (const part of stored) settled += part.settled;
+    write: (entries) => writer.start(shelves.exchange(entries.map(({ item }) => item))),
+    async flush() {
+      for (const items of shelves.rest(ROWS_PER_BATCH)) await writer.start(items);
+      await writer.finish();
     },
-  });
-  return { ...report, settled };
+  }).finally(() => shelves.discard());
+  return { ...report, settled: writer.settled };
 }
 
 export async function putItems(db: Db, key: string, request: Request, response: Response, options: Options) {

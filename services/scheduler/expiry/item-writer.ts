@@ -1,0 +1,50 @@
+import type { Db } from '#libs/db/database';
+import { chunksOf } from '#libs/runtime/collections';
+import type { NewItem } from './item-input.js';
+import { foldRepeats, storeItems } from './item-store.js';
+
+const ROWS_PER_WRITE = 4000;
+/** One connection cannot keep up with the parser, and a third works while another waits for its commit. */
+const CONNECTIONS = 3;
+
+/** Stores one upload's items on several connections at once. Repeats of an id are stored in their order. */
+export class ItemWriter {
+  /** Ids that were there already and no longer active. */
+  settled = 0;
+  private likelyNew = true;
+  private readonly running = new Map<Promise<void>, Set<string>>();
+  private failure?: Error;
+
+  constructor(
+    private readonly db: Db,
+    private readonly key: string,
+  ) {}
+
+  /** Resolves once the last of them is on its way. A failure is thrown by a later call. */
+  async start(items: NewItem[]): Promise<void> {
+    for (const part of chunksOf(items, ROWS_PER_WRITE)) {
+      const ids = new Set(part.map(({ id }) => id));
+      const distinct = ids.size === part.length ? part : foldRepeats(part);
+      while (this.running.size >= CONNECTIONS) await Promise.race(this.running.keys());
+      for (const [earlier, taken] of this.running) if (part.some(({ id }) => taken.has(id))) await earlier;
+      if (this.failure) return this.finish();
+      const write: Promise<void> = this.store(distinct).finally(() => this.running.delete(write));
+      this.running.set(write, ids);
+    }
+  }
+
+  async finish(): Promise<void> {
+    await Promise.all(this.running.keys());
+    if (this.failure) throw this.failure;
+  }
+
+  private async store(items: NewItem[]): Promise<void> {
+    try {
+      const { known, settled } = await storeItems(this.db, this.key, items, this.likelyNew);
+      this.likelyNew = known === 0;
+      this.settled += settled;
+    } catch (error) {
+      this.failure ??= error as Error;
+    }
+  }
+}
