@@ -1,8 +1,10 @@
 import pg from 'pg';
+import { errorCode } from '#libs/runtime/errors';
 import type { Stack } from '#libs/testing/stack';
 import { secondsFor } from './bench.js';
 
 const LOOP_SECONDS = 30;
+const QUERY_CANCELED = '57014';
 const DUE = `status = 'active' and expires_at <= now()`;
 
 /** The sale's rows as a shop would keep them: a status column, and indexes to find them by id, owner and time. */
@@ -19,17 +21,34 @@ async function createPlainTable(client: pg.Client): Promise<void> {
   await client.query('checkpoint');
 }
 
-/** Expires the sale the usual two ways. Neither tells anybody, which the sweep does. */
+/** Gives false if the statement was stopped at the limit. */
+async function updateAll(client: pg.Client, limitSeconds: number): Promise<boolean> {
+  await client.query(`set statement_timeout = ${Math.ceil(limitSeconds * 1000)}`);
+  try {
+    await client.query(`update plain_coupons set status = 'expired' where ${DUE}`);
+    return true;
+  } catch (error) {
+    if (errorCode(error) !== QUERY_CANCELED) throw error;
+    return false;
+  } finally {
+    await client.query('reset statement_timeout');
+  }
+}
+
+/**
+ * Expires the sale the usual two ways. Neither tells anybody, which the sweep does.
+ * An `UPDATE` that is stopped at `limitSeconds` counts as that long, which is in its favour.
+ */
 export async function measurePlainUpdates(
   stack: Stack,
-): Promise<{ updateSeconds: number; loopRowsPerSecond: number }> {
+  limitSeconds: number,
+): Promise<{ updateSeconds: number; finished: boolean; loopRowsPerSecond: number }> {
   const client = new pg.Client(stack.env.DATABASE_URL);
   await client.connect();
   try {
     await createPlainTable(client);
-    const updateSeconds = await secondsFor(() =>
-      client.query(`update plain_coupons set status = 'expired' where ${DUE}`),
-    );
+    let finished = false;
+    const updateSeconds = await secondsFor(async () => (finished = await updateAll(client, limitSeconds)));
 
     await createPlainTable(client);
     let rows = 0;
@@ -42,7 +61,7 @@ export async function measurePlainUpdates(
         rows += rowCount;
       }
     });
-    return { updateSeconds, loopRowsPerSecond: rows / loopSeconds };
+    return { updateSeconds, finished, loopRowsPerSecond: rows / loopSeconds };
   } finally {
     await client.end();
   }

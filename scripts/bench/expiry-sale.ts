@@ -122,8 +122,13 @@ async function sell(
   report('redeeming, p99 when idle', idle, 'ms');
   report('redeeming, p99 during the sweep', busy, 'ms', { atMost: Math.max(25, Math.floor(idle * 3)) });
   report('peak memory, all services in one process', peakMb, 'MB', { atMost: 400 });
-  const plain = await measurePlainUpdates(stack);
-  report('one UPDATE of a plain table', plain.updateSeconds, 's');
+  // At ten million rows the UPDATE can take a quarter of an hour, long after the comparison is decided.
+  const plain = await measurePlainUpdates(stack, Math.max(60, 2.5 * sweepSeconds));
+  report(
+    `one UPDATE of a plain table${plain.finished ? '' : ', stopped unfinished'}`,
+    plain.updateSeconds,
+    's',
+  );
   report('the sweep against it', plain.updateSeconds / sweepSeconds, 'times', { atLeast: 2 });
   report('a loop of 5,000-row updates, for up to 30 s', plain.loopRowsPerSecond, '/s');
   report('the sweep against it', count / sweepSeconds / plain.loopRowsPerSecond, 'times');
