@@ -211,6 +211,9 @@ export class Database implements Db {
 export const bigints = (ids: readonly number[]) => sql`${`{${ids.join()}}`}::bigint[]`;
 export const texts = (values: readonly (string | null)[]) => sql`${sql.param(values)}::text[]`;
 
+/** Hides a list's length from the planner, which would plan a prepared statement afresh for every short list. */
+export const ofAnyLength = (list: SQL) => sql`coalesce((select ${list}))`;
+
 /** Rows as one parameter, for `json_to_recordset`. */
 export const jsonRows = (rows: readonly object[]) => sql`${JSON.stringify(rows)}::json`;
 

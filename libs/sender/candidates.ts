@@ -6,7 +6,7 @@ import type { Attempt } from '#libs/contracts/deliveries';
 import type { EventPayload } from '#libs/contracts/events';
 import type { Preferences } from '#libs/contracts/preferences';
 import type { Profile } from '#libs/contracts/users';
-import { bigints, epochMs } from '#libs/db/database';
+import { bigints, epochMs, ofAnyLength } from '#libs/db/database';
 import { cancelledEvent } from '#libs/deliveries/cancel-marks';
 import { DIRECT_WEBHOOK } from '#libs/deliveries/direct-webhooks';
 import type { Pause } from '#libs/deliveries/holds';
@@ -86,7 +86,7 @@ function readRows({ db, id: batchId }: Batch, ids: number[]): Promise<Row[]> {
       cross join lateral (select * from events where id = d.event_id limit 1) e
       left join lateral (select * from users where id = d.user_id limit 1) u on true
       left join workflows w on w.key = d.workflow and (w.paused_at is not null or w.moved_to is not null)
-    where d.id = any(${bigints(ids)})
+    where d.id = any(${ofAnyLength(bigints(ids))})
       and case when d.state = 'sending' then not exists (select from batches where id = d.batch_id offset 0)
         else d.state in ('scheduled', 'queued', 'retrying') and d.due_at <= ${now} + interval '1 millisecond' end
     order by d.id`);

@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { bigints, type Db } from '#libs/db/database';
+import { bigints, type Db, ofAnyLength } from '#libs/db/database';
 import { countMoves } from '#libs/deliveries/broadcast-counts';
 import type { Batch } from '#libs/queue/handler';
 import { only } from '#libs/runtime/collections';
@@ -15,6 +15,7 @@ export async function markSending(
   candidates: Candidate[],
   unstarted: number,
 ): Promise<Set<number> | undefined> {
+  const column = (field: 'id' | 'revision') => ofAnyLength(bigints(candidates.map((one) => one[field])));
   const claim = (db: Db) =>
     db
       .query<{ open: boolean; ids: number[] | null }>(
@@ -24,7 +25,7 @@ export async function markSending(
         where id = ${batch.id} and not exists (select from queue_pauses where queue = ${batch.queue}) returning id),
       marked as (
         update deliveries d set state = 'sending', revision = d.revision + 1, batch_id = ${batch.id}, provider = ${provider}, updated_at = now()
-        from unnest(${bigints(candidates.map(({ id }) => id))}, ${bigints(candidates.map(({ revision }) => revision))}) as expected(id, revision)
+        from unnest(${column('id')}, ${column('revision')}) as expected(id, revision)
         where d.id = expected.id and d.revision = expected.revision and exists (select from lease)
         returning d.id)
       select exists (select from lease) as open, (select json_agg(id) from marked) as ids`,

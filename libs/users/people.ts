@@ -3,7 +3,7 @@ import type { Person } from '#libs/channels/channel';
 import type { Recipient } from '#libs/contracts/events';
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { Profile } from '#libs/contracts/users';
-import { type Db, texts } from '#libs/db/database';
+import { type Db, ofAnyLength, texts } from '#libs/db/database';
 import { mergePatch } from '#libs/runtime/collections';
 
 /** A user's row, reduced to what sending needs. */
@@ -17,7 +17,7 @@ export const profileColumns = sql`u.name, u.email, u.phone, u.wecom_id as "wecom
 export async function loadProfiles(db: Db, ids: string[]): Promise<Map<string, StoredProfile>> {
   if (ids.length === 0) return new Map();
   const rows = await db.query<StoredProfile & { id: string }>(
-    sql`select u.id, ${profileColumns} from users u where u.id = any(${texts(ids)})`,
+    sql`select u.id, ${profileColumns} from users u where u.id = any(${ofAnyLength(texts(ids))})`,
   );
   return new Map(rows.map((row) => [row.id, row]));
 }

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { boolean, index, integer, json, jsonb, pgTable } from 'drizzle-orm/pg-core';
 import type { Audience } from '#libs/contracts/audiences';
 import type { Rank } from '#libs/contracts/channels';
-import type { DeliveryState } from '#libs/contracts/deliveries';
+import type { DeliveryState } from '#libs/contracts/delivery-states';
 import { code, instant, rowId } from '../columns.js';
 import { events } from './events.js';
 

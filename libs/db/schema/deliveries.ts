@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { boolean, index, integer, json, pgTable, smallint, text, unique } from 'drizzle-orm/pg-core';
 import type { ChannelName, Rank } from '#libs/contracts/channels';
-import type { Attempt, DeliveryState } from '#libs/contracts/deliveries';
+import type { Attempt } from '#libs/contracts/deliveries';
+import type { DeliveryState } from '#libs/contracts/delivery-states';
 import type { JsonObject } from '#libs/contracts/primitives';
 import type { Profile } from '#libs/contracts/users';
 import { code, instant, instantNow, rowId, serialId } from '../columns.js';
