@@ -202,6 +202,16 @@ describeWithServers('broadcasts', () => {
     await until(late, { status: 'done', fanOut: { status: 'expired', reached: 0 } });
   });
 
+  it('count among the events scheduled for later, until they start', async () => {
+    const scheduled = async () => (await api.get('/v1/queues')).routing.delayed;
+    const before = await scheduled();
+    const id = await stack.publish({ type: 'news', audience: FEW, sendAt: inAnHour() });
+    expect(await scheduled()).toBe(before + 1);
+    await startNow(id);
+    await until(id, { status: 'done' });
+    expect(await scheduled()).toBe(before);
+  });
+
   it('do not start while paused, are listed as such, and start once when resumed twice', async () => {
     const id = await stack.publish({ type: 'news', audience: FEW, sendAt: inAnHour() });
     expect(await report(id)).toMatchObject({

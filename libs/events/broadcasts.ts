@@ -3,6 +3,7 @@ import type { Audience } from '#libs/contracts/audiences';
 import type { Rank } from '#libs/contracts/channels';
 import { type Db, jsonRows } from '#libs/db/database';
 import type { WorkItem } from '#libs/queue/backlog';
+import { only } from '#libs/runtime/collections';
 
 /** Its items are event ids. It is apart from routing, so that no audience can delay an ordinary event. */
 export const BROADCAST_QUEUE = 'broadcasts';
@@ -31,6 +32,13 @@ export async function storeBroadcasts(
   await tx.query(sql`
     insert into broadcasts (event_id, audience, priority)
     select * from json_to_recordset(${jsonRows(rows)}) as given(id bigint, audience json, priority int)`);
+}
+
+export async function countScheduledBroadcasts(db: Db): Promise<number> {
+  const counted = await db.query<{ count: number }>(sql`
+    select count(*) from broadcasts
+    where ended_at is null and (select send_at from events where id = event_id) > now()`);
+  return only(counted).count;
 }
 
 /** Makes running fan-outs go on with another version of a workflow. It waits for a page that is being made. */

@@ -1,6 +1,7 @@
 import { type ChannelName, CHANNELS, HIGH, LOW, NORMAL, type Rank } from '#libs/contracts/channels';
 import { queueRoutes, type QueueView } from '#libs/contracts/queues';
 import { slicePage } from '#libs/db/paging';
+import { countScheduledBroadcasts } from '#libs/events/broadcasts';
 import { ROUTING_QUEUE } from '#libs/events/event-writer';
 import { handle, type Handler } from '#libs/http/handler';
 import { type Depth, pausedQueues, queueDepths, setPaused } from '#libs/queue/depths';
@@ -20,11 +21,12 @@ function backlogOf(depths: Depth[], name: string) {
 }
 
 async function readQueues({ db, clock }: Context) {
-  const [depths, pauses, dead, rates] = await Promise.all([
+  const [depths, pauses, dead, rates, broadcasts] = await Promise.all([
     queueDepths(db),
     pausedQueues(db),
     countDeadLetters(db),
     readRates(db, clock.now()),
+    countScheduledBroadcasts(db),
   ]);
   const viewOf = (channel: ChannelName): QueueView => {
     const backlog = backlogOf(depths, channel);
@@ -40,7 +42,8 @@ async function readQueues({ db, clock }: Context) {
       drainSeconds: backlog.waiting === 0 ? 0 : isMoving ? Math.ceil(backlog.waiting / rate) : null,
     };
   };
-  return { viewOf, routing: backlogOf(depths, ROUTING_QUEUE) };
+  const routing = backlogOf(depths, ROUTING_QUEUE);
+  return { viewOf, routing: { ...routing, delayed: routing.delayed + broadcasts } };
 }
 
 export function queueHandlers(context: Context): Handler[] {
