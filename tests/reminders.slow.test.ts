@@ -59,6 +59,25 @@ describeWithServers('three schedulers', () => {
   });
 });
 
+describeWithServers('a snoozed reminder that is moved', () => {
+  it('fires at its new time, and not for the snooze after a restart', async () => {
+    const stack = await keep(runningStack());
+    const path = '/v1/reminders/call';
+    const [first, moved] = [inMs(-1000), inMs(-500)];
+    await putReminders(stack, [oneOff('call', first)]);
+    await firingsOf(stack, path);
+    const { snoozedUntil } = await stack.api.post(`${path}/snooze`, { for: '3s' });
+    await putReminders(stack, [oneOff('call', moved)]);
+    await firingsOf(stack, path, 2);
+
+    await stack.processes[0].stop();
+    await stack.start();
+    await putReminders(stack, [oneOff('later', new Date(Date.parse(snoozedUntil) + 1).toISOString())]);
+    await firingsOf(stack, '/v1/reminders/later');
+    expect((await firingsOf(stack, path)).map(({ occursAt }) => occursAt)).toEqual([first, moved]);
+  });
+});
+
 describeWithOwnServers('a scheduler', () => {
   it('fires while Redis is stopped and after it is back, with no restart', async () => {
     const redis = await keep(RedisServer.create());
