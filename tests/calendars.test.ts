@@ -64,6 +64,12 @@ describeWithServers('calendars', () => {
     expect(await day('cn', '2026-10-01')).toMatchObject({ workday: false });
   });
 
+  it('is named by an integer, as YAML reads a key such as 2090', async () => {
+    await api.put('/v1/calendars/2090', { weekend: ['sun'] });
+    const reminder = { type: 't', recipients: ['u'], schedule: workdays(2090, '2090-01-02') };
+    expect((await api.put('/v1/reminders/numbered', reminder)).schedule.calendar).toBe('2090');
+  });
+
   it('tells the log and the metrics of a calendar in use whose data has run out', async () => {
     await api.put('/v1/calendars/old', { days: [{ date: '2001-05-01', isOffDay: true }] });
     await api.put('/v1/reminders/old', {

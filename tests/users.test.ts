@@ -38,6 +38,12 @@ describeWithServers('the directory', () => {
       expect((await api.put('/v1/users/mei', { attributes: null })).attributes).toEqual({});
     });
 
+    it('keeps the time of its creation when that is sent as null', async () => {
+      const createdAt = '2024-05-01T08:00:00.000Z';
+      await api.put('/v1/users/old', { createdAt });
+      expect(await api.put('/v1/users/old', { createdAt: null })).toMatchObject({ createdAt });
+    });
+
     it('keeps every one of many changes made at once', async () => {
       const keys = Array.from({ length: 20 }, (_, index) => `k${index}`);
       await Promise.all(keys.map((key) => api.put('/v1/users/busy', { attributes: { [key]: true } })));

@@ -13,6 +13,9 @@ export const externalId = z
   .union([shortText, z.int()], { error: 'must be text of 1 to 255 characters, or an integer below 2^53' })
   .transform(String);
 
+/** The key of something that the caller has saved, in a document that is also given back. */
+export const reference = externalId.pipe(shortText);
+
 /** An id that Belfry gave out, such as `evt_42`: a row number behind a prefix that names its kind. */
 export function prefixedId(prefix: string) {
   const pattern = new RegExp(`^${prefix}_[1-9]\\d{0,14}$`);

@@ -53,7 +53,7 @@ export const userPatch = z.strictObject({
   phone: typedPhone
     .nullish()
     .describe('As people type it. Without a country code it is read in the configured default region.'),
-  createdAt: instant.optional(),
+  createdAt: instant.nullish().describe('Cannot be cleared: null leaves it as it is.'),
   lastActiveAt: instant.nullish(),
 });
 export type UserPatch = z.output<typeof userPatch>;

@@ -44,7 +44,7 @@ export function patched(user: User, patch: UserPatch, now: Date): User {
     locale: kept(patch.locale, user.locale),
     timezone: kept(patch.timezone, user.timezone),
     attributes: attributes === null ? {} : mergePatch(user.attributes, attributes ?? {}),
-    createdAt: kept(patch.createdAt, user.createdAt),
+    createdAt: patch.createdAt ?? user.createdAt,
     lastActiveAt: kept(patch.lastActiveAt, user.lastActiveAt),
     updatedAt: now,
   };

@@ -89,7 +89,7 @@ export function changeOf(
   if (!parsed.success) faults.push(...fieldErrorsOf(parsed.error).map(describeFieldError));
   if (!parsed.success || faults.length > 0) return faults.join('; ');
 
-  const change: UserChange = { ...parsed.data, createdAt: parsed.data.createdAt ?? undefined };
+  const change: UserChange = parsed.data;
   for (const header in extra) {
     const value = extra[header] === '' && options.format === 'csv' ? blank : extra[header];
     const name = header.startsWith(ATTRIBUTE_PREFIX) ? header.slice(ATTRIBUTE_PREFIX.length) : header;
