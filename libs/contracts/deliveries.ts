@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { channelName, PRIORITIES } from './channels.js';
+import { DELIVERY_STATES } from './delivery-states.js';
 import { eventIds } from './events.js';
 import {
   countAnswer,
@@ -16,22 +17,6 @@ import {
 import { defineRoute } from './route.js';
 
 export const deliveryIds = prefixedId('dlv');
-
-const WAITING_STATES = ['scheduled', 'queued', 'retrying'] as const;
-const PENDING_STATES = [...WAITING_STATES, 'sending'] as const;
-export const DELIVERY_STATES = [
-  ...PENDING_STATES,
-  'sent',
-  'delivered',
-  'bounced',
-  'failed',
-  'dead',
-  'skipped',
-  'cancelled',
-] as const;
-export type DeliveryState = (typeof DELIVERY_STATES)[number];
-
-export const isPending = (state: string) => (PENDING_STATES as readonly string[]).includes(state);
 
 export const attempt = z
   .object({

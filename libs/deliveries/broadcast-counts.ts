@@ -1,6 +1,6 @@
 // A broadcast has too many deliveries to count when asked, so each change to them is counted as it commits.
 import { sql } from 'drizzle-orm';
-import type { DeliveryState } from '#libs/contracts/deliveries';
+import type { DeliveryState } from '#libs/contracts/delivery-states';
 import { type Db, jsonRows, lockUntilCommit } from '#libs/db/database';
 import { only } from '#libs/runtime/collections';
 

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
-import { deliveryIds, isPending } from '#libs/contracts/deliveries';
+import { deliveryIds } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import { bigints, type Db, epochMs } from '#libs/db/database';
 import type { TimerSource } from '#libs/queue/timers';
 import { only } from '#libs/runtime/collections';

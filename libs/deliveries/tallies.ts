@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import { isPending } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import { type Db, jsonRows } from '#libs/db/database';
 import type { Transition } from './transitions.js';
 

@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { ChannelName, Rank } from '#libs/contracts/channels';
-import { type Attempt, type DeliveryState, isPending } from '#libs/contracts/deliveries';
+import type { Attempt } from '#libs/contracts/deliveries';
+import { type DeliveryState, isPending } from '#libs/contracts/delivery-states';
 import type { DeliveryReason } from '#libs/contracts/reasons';
 import { bigints, type Db, epochMs, jsonRows } from '#libs/db/database';
 import { eraseSpentSecrets } from '#libs/events/secrets';

@@ -1,6 +1,7 @@
 import { Counter, Histogram, type Registry } from 'prom-client';
 import type { ChannelName } from '#libs/contracts/channels';
-import { deliveryIds, isPending } from '#libs/contracts/deliveries';
+import { deliveryIds } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import { isDataError, isOutage } from '#libs/db/faults';
 import { applyTransitions, type Transition } from '#libs/deliveries/transitions';
 import { Batcher } from '#libs/runtime/batcher';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { DELIVERY_STATES } from '#libs/contracts/deliveries';
+import { DELIVERY_STATES } from '#libs/contracts/delivery-states';
 import { eventIds } from '#libs/contracts/events';
 import type { StatsView } from '#libs/contracts/stats';
 import { only } from '#libs/runtime/collections';

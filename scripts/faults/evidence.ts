@@ -1,5 +1,6 @@
 import type { AuditReport } from '#libs/contracts/audit';
-import { type DeliveryView, isPending } from '#libs/contracts/deliveries';
+import type { DeliveryView } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import type { ItemView } from '#libs/contracts/inbox';
 import type { StatsView } from '#libs/contracts/stats';
 import { distinct, groupBy } from '#libs/runtime/collections';

@@ -1,7 +1,7 @@
 import { and, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { broadcastFilter } from '#libs/contracts/broadcasts';
-import { isPending } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import {
   type eventFilter,
   eventIds,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { type DeliveryView, isPending } from '#libs/contracts/deliveries';
+import type { DeliveryView } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import { DURATION_PATTERN, durationMs } from '#libs/contracts/durations';
 import type { EventReceipt, EventReport } from '#libs/contracts/events';
 import { errorMessage, UsageError } from '#libs/runtime/errors';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { isPending } from '#libs/contracts/deliveries';
+import { isPending } from '#libs/contracts/delivery-states';
 import type { QueueView } from '#libs/contracts/queues';
 import type { SearchAnswer, Trace } from '#libs/contracts/search';
 import { Server } from '../api.js';

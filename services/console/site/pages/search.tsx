@@ -1,6 +1,7 @@
 import { Alert, Anchor, Code, Group, Text, Timeline } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import type { DeliveryState, DeliveryView } from '#libs/contracts/deliveries';
+import type { DeliveryView } from '#libs/contracts/deliveries';
+import { DELIVERY_STATES } from '#libs/contracts/delivery-states';
 import type { EventView } from '#libs/contracts/events';
 import type { SearchAnswer, Trace } from '#libs/contracts/search';
 import { call, route, useApi, withQuery } from '../api.js';
@@ -24,18 +25,8 @@ import { asText, moment } from '../words/format.js';
 import { t } from '../words/language.js';
 import { channelLabel, STATES } from '../words/names.js';
 
-const SOUGHT_STATES: DeliveryState[] = [
-  'scheduled',
-  'queued',
-  'retrying',
-  'sent',
-  'delivered',
-  'bounced',
-  'failed',
-  'dead',
-  'skipped',
-  'cancelled',
-];
+/** A delivery is `sending` too briefly to be searched for. */
+const SOUGHT_STATES = DELIVERY_STATES.filter((state) => state !== 'sending');
 const STATE_OPTIONS = SOUGHT_STATES.map((value) => ({ value, label: STATES[value]?.[0] ?? value }));
 
 /** A timeline spaces its items, and draws its line, by this variable. */
