@@ -16,8 +16,8 @@ export interface Session extends Queryable {
 }
 
 export interface ConnectionPool extends Queryable {
-  /** Whether its sessions can keep prepared statements. A pooler's cannot. */
-  prepares?: boolean;
+  /** The same sessions, for statements that are to stay prepared. A pooler's cannot keep any. */
+  preparing?: ConnectionPool;
   connect(): Promise<Session>;
 }
 

@@ -165,7 +165,7 @@ export class Database implements Db {
     private readonly idleLimitMs?: number,
     private readonly prepare = false,
   ) {
-    this.hot = prepare || !pool.prepares ? this : new Database(pool, announce, idleLimitMs, true);
+    this.hot = pool.preparing ? new Database(pool.preparing, announce, idleLimitMs, true) : this;
     this.orm = builderOn(pool);
   }
 

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { type Logger, throttledWarning } from '#libs/runtime/logger';
 import type { Settings } from '#libs/runtime/settings';
-import { type ConnectionPool, type Engine, rowTypes } from './connection.js';
+import { type ConnectionPool, type Engine, rowTypes, type Session } from './connection.js';
 import { DeadConnections } from './dead-connections.js';
 
 const URGENT_CONNECTIONS = 4;
@@ -13,13 +13,30 @@ const PLAN_LIFETIME_MS = 1000;
 /** A plan that was made while a table was small would go on scanning it as it grows, so none is kept for long. */
 function withShortLivedPlans(pool: pg.Pool): ConnectionPool {
   const plannedAt = new WeakMap<pg.PoolClient, number>();
-  pool.on('acquire', (client) => {
-    if (performance.now() - (plannedAt.get(client) ?? -Infinity) < PLAN_LIFETIME_MS) return;
-    plannedAt.set(client, performance.now());
-    // If the connection is broken, its borrower's own statement says so.
-    client.query('discard plans').catch(() => undefined);
-  });
-  return Object.assign(pool, { prepares: true });
+  async function connect(): Promise<pg.PoolClient> {
+    const client = await pool.connect();
+    if (performance.now() - (plannedAt.get(client) ?? -Infinity) >= PLAN_LIFETIME_MS) {
+      plannedAt.set(client, performance.now());
+      // If the connection is broken, its borrower's own statement says so.
+      client.query('discard plans').catch(() => undefined);
+    }
+    return client;
+  }
+  const preparing: ConnectionPool = {
+    connect,
+    async query(statement, values) {
+      const session: Session = await connect();
+      let broken = true;
+      try {
+        const result = await session.query(statement, values);
+        broken = false;
+        return result;
+      } finally {
+        session.release(broken);
+      }
+    },
+  };
+  return Object.assign(pool, { preparing });
 }
 
 /** @param silenceMs How long a statement may go unanswered before its connection is doubted. */

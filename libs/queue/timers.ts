@@ -50,7 +50,8 @@ export function startTimerSource(
   const everyMs = settings.pollMs;
   const firing = startLoop({
     name: `Firing the ${source.name} timers`,
-    everyMs,
+    // Every pass of the loading wakes it. This poll is for when that hangs on Redis.
+    everyMs: settings.leaseMs / 2,
     log,
     runOnce: async (stopping) => {
       await source.fire(stopping);

@@ -9,6 +9,7 @@ import type { QueueContext } from './context.js';
 import { Feeder } from './feeder.js';
 import { type Batch, LeaseLostError, type UnfinishedItem, type WorkHandler } from './handler.js';
 import { Leases } from './leases.js';
+import { isOccupied } from './occupied.js';
 import { Reconciler } from './reconciler.js';
 
 async function putBack(tx: Db, { id: _, ...bundle }: StoredBundle, rest: UnfinishedItem[]): Promise<void> {
@@ -44,11 +45,18 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
     }
   }
 
-  const loop = (name: string, runOnce: () => Promise<void>) =>
-    startLoop({ name: `${name} ${queue}`, everyMs: settings.pollMs, log, runOnce });
-  const feeding = loop('Feeding', () => feeder.runOnce());
-  const renewing = loop('Renewing leases on', () => leases.renew().then(returnInterrupted));
-  const reconciling = loop('Reconciling', () => reconciler.runOnce());
+  const polling = (name: string) => ({ name: `${name} ${queue}`, everyMs: settings.pollMs, log });
+  const isWorthPolling = () => isOccupied(urgentDb, queue);
+  const feeding = startLoop({ ...polling('Feeding'), isWorthPolling, runOnce: () => feeder.runOnce() });
+  const renewing = startLoop({
+    ...polling('Renewing leases on'),
+    runOnce: () => leases.renew().then(returnInterrupted),
+  });
+  const reconciling = startLoop({
+    ...polling('Reconciling'),
+    isWorthPolling,
+    runOnce: () => reconciler.runOnce(),
+  });
   signals.subscribe(workTopic(queue), feeding.wake);
 
   async function runBatch(id: number): Promise<void> {

@@ -15,12 +15,25 @@ interface LoopOptions {
   everyMs: number;
   log: Logger;
   runOnce(this: void, stopping: AbortSignal): Promise<unknown>;
+  /** A cheaper look, before a pass that nobody asked for. If it fails, the pass runs. */
+  isWorthPolling?(this: void): Promise<boolean>;
 }
 
 const PAUSE_AFTER_FAILURE_MS = 250;
+/** Node's timers can be this early, and a pass that ends before its beat would miss the next. */
+const TIMER_SLACK_MS = 1;
+
+/**
+ * A process's loops poll on one beat, as waking costs more than most polls. It counts from the process's start, which
+ * keeps replicas out of step. A rest is at least half a period, so a beat that is too near is passed over in two rests.
+ */
+export function restUntilBeat(everyMs: number, now: number): number {
+  const untilBeat = everyMs - (now % everyMs);
+  return untilBeat >= everyMs / 2 ? untilBeat : (untilBeat + everyMs) / 2;
+}
 
 /** Runs one pass at a time: at once, whenever woken, and at least every `everyMs`. A failed pass is logged. */
-export function startLoop({ name, everyMs, log, runOnce }: LoopOptions): Loop {
+export function startLoop({ name, everyMs, log, runOnce, isWorthPolling }: LoopOptions): Loop {
   const stopping = new AbortController();
   const warn = throttledWarning(log, `${name} failed and will be tried again`);
   let woken = false;
@@ -28,7 +41,7 @@ export function startLoop({ name, everyMs, log, runOnce }: LoopOptions): Loop {
 
   const rest = (ms: number) =>
     new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, ms);
+      const timer = setTimeout(resolve, Math.ceil(ms) + TIMER_SLACK_MS);
       endRest = () => {
         clearTimeout(timer);
         resolve();
@@ -39,18 +52,19 @@ export function startLoop({ name, everyMs, log, runOnce }: LoopOptions): Loop {
     // The caller finishes wiring before the first pass.
     await Promise.resolve();
     while (!stopping.signal.aborted) {
+      const isNeeded = woken || !isWorthPolling || (await isWorthPolling().catch(() => true)) || woken;
       woken = false;
-      let restMs = everyMs;
+      let pauseMs;
       try {
-        await runOnce(stopping.signal);
+        if (isNeeded) await runOnce(stopping.signal);
       } catch (error) {
         if (stopping.signal.aborted) return;
         warn(error);
         woken = false;
-        restMs = Math.min(everyMs, Math.max(PAUSE_AFTER_FAILURE_MS, everyMs / 10));
+        pauseMs = Math.min(everyMs, Math.max(PAUSE_AFTER_FAILURE_MS, everyMs / 10));
       }
-      // Jitter keeps replicas from polling in step.
-      if (!woken && !stopping.signal.aborted) await rest(restMs * (0.8 + Math.random() * 0.2));
+      if (!woken && !stopping.signal.aborted)
+        await rest(pauseMs ?? restUntilBeat(everyMs, performance.now()));
     }
   }
 

@@ -43,14 +43,18 @@ export const run = (bench: Bench) =>
       await postgresCpuSeconds(stack),
       (await redisUsage(stack)).cpuSeconds,
     ];
+    async function sharesOfACore(): Promise<number[]> {
+      const before = await used();
+      const seconds = await secondsFor(() => sleep(bench.size(30_000)));
+      return (await used()).map((after, index) => (100 * (after - (before[index] ?? NaN))) / seconds);
+    }
     await sleep(bench.size(10_000));
-    const before = await used();
-    const seconds = await secondsFor(() => sleep(bench.size(30_000)));
-    const [own = NaN, postgres = NaN, redis = NaN] = (await used()).map(
-      (after, index) => (100 * (after - (before[index] ?? NaN))) / seconds,
-    );
+    const [own = NaN, postgres = NaN, redis = NaN] = await sharesOfACore();
     bench.report({ name: 'Idle, its memory', value: memoryMb(belfry), unit: 'MB', atMost: 250 });
     bench.report({ name: 'Idle, its share of a core', value: own, unit: '%', atMost: 2 });
     bench.report({ name: "  PostgreSQL's", value: postgres, unit: '%' });
     bench.report({ name: "  Redis's", value: redis, unit: '%' });
+    // V8 collects the garbage of the start once, within the first half minute.
+    const [later = NaN] = await sharesOfACore();
+    bench.report({ name: '  its own in the next half minute', value: later, unit: '%', atMost: 2 });
   });
