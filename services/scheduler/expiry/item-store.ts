@@ -14,6 +14,8 @@ const UNIQUE_VIOLATION = '23505';
 /** One field of the items, as rows. Lines are quicker than an array to write and to read, and no value is empty. */
 function column(items: NewItem[], field: keyof NewItem): SQL {
   const values = items.map((item) => item[field]);
+  // A campaign's items share most of their fields. The ids give the number of rows.
+  if (field !== 'id' && values.every((value) => value === values[0])) return sql`${values[0]}::text`;
   return values.some((value) => typeof value === 'string' && value.includes('\n'))
     ? sql`unnest(${sql.param(values)}::text[])`
     : sql`string_to_table(${values.join('\n')}, chr(10), '')`;

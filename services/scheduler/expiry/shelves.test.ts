@@ -6,7 +6,7 @@ const itemOf = (id, n) => ({
   id,
   expiresAt: n % 7 === 0 ? null : 1_800_000_000_000 + (n % 3),
   userId: n % 2 ? `用户\n${n}` : null,
-  group: n % 5 ? 'sale' : null,
+  group: n < 70_000 || n % 5 ? 'sale' : null,
   data: `{"n":${n}}`,
 });
 const scattered = (n) => (Math.imul(n, 2654435761) >>> 0).toString(16).padStart(8, '0');
@@ -43,7 +43,7 @@ it('puts ids that are near each other into one batch', () => {
 });
 
 it('holds no more for several uploads than for one, and has the room again after a failure', () => {
-  const large = upload(BATCH, scattered).map((item) => ({ ...item, data: 'x'.repeat(4000) }));
+  const large = upload(BATCH, scattered).map((item) => ({ ...item, data: item.id.repeat(500) }));
   function heldBy(shelves) {
     shelves.exchange(upload(UNSHELVED_ITEMS, scattered));
     let held = 0;

@@ -7,37 +7,44 @@ export const UNSHELVED_ITEMS = 50_000;
 const SHARE_HELD = 0.25;
 /** For all of a process's uploads together. */
 const MAX_HELD_CHARS = 32 * 1024 * 1024;
-const FIELDS = 5;
 
 let heldByAll = 0;
 
-/** As one string, items take a third of the memory. No value is empty or holds a NUL. */
-function pack(items: NewItem[]): string {
-  const values: string[] = [];
-  // Writing a number costs more than all the rest, and a campaign's items share theirs.
-  let time: number | null = null;
-  let timeText = '';
-  for (const { id, expiresAt, userId, group, data } of items) {
-    if (expiresAt !== time) [time, timeText] = [expiresAt, String(expiresAt ?? '')];
-    values.push(id, timeText, userId ?? '', group ?? '', data ?? '');
+/** Items as one string for each field, which takes far less memory than objects. No value is empty or holds a NUL. */
+type Packed = Record<keyof NewItem, string>;
+
+function pack(items: NewItem[]): Packed {
+  function column(field: keyof NewItem): string {
+    const values = items.map((item) => item[field]);
+    // A campaign's items share most of their fields.
+    return (values.every((value) => value === values[0]) ? values.slice(0, 1) : values).join('\0');
   }
-  return values.join('\0');
+  return {
+    id: items.map(({ id }) => id).join('\0'),
+    expiresAt: column('expiresAt'),
+    userId: column('userId'),
+    group: column('group'),
+    data: column('data'),
+  };
 }
 
-function unpack(packed: string, into: NewItem[]): void {
-  const values = packed.split('\0');
-  const valueAt = (index: number) => (values[index] === '' ? null : (values[index] ?? null));
-  for (let at = 0; at < values.length; at += FIELDS) {
-    const time = valueAt(at + 1);
-    into.push({
-      id: values[at] ?? '',
-      expiresAt: time === null ? null : Number(time),
-      userId: valueAt(at + 2),
-      group: valueAt(at + 3),
-      data: valueAt(at + 4),
-    });
-  }
+function valuesIn<Value>(column: string, read: (text: string) => Value): (index: number) => Value | null {
+  const values = column.split('\0').map((text) => (text === '' ? null : read(text)));
+  return (index) => values[values.length === 1 ? 0 : index] ?? null;
 }
+
+function unpack(packed: Packed): NewItem[] {
+  const expiresAt = valuesIn(packed.expiresAt, Number);
+  const userId = valuesIn(packed.userId, String);
+  const group = valuesIn(packed.group, String);
+  const data = valuesIn(packed.data, String);
+  return packed.id
+    .split('\0')
+    .map((id, n) => ({ id, expiresAt: expiresAt(n), userId: userId(n), group: group(n), data: data(n) }));
+}
+
+/** The last part stands for the object and its strings' headers. */
+const charsOf = (packed: Packed) => Object.values(packed).reduce((sum, { length }) => sum + length, 200);
 
 /**
  * Regroups a large upload by ranges of ids. In the file's order, random ids each touch another page of the primary
@@ -46,7 +53,7 @@ function unpack(packed: string, into: NewItem[]): void {
 export class Shelves {
   /** The first id of every shelf but the first. */
   private bounds: string[] = [];
-  private readonly shelves = Array.from({ length: SHELVES }, (): string[] => []);
+  private readonly shelves = Array.from({ length: SHELVES }, (): Packed[] => []);
   /** Goes round, so that a shelf is emptied when it is at its fullest. */
   private turn = 0;
   private seenItems = 0;
@@ -101,8 +108,8 @@ export class Shelves {
       if (group.length === 0) return;
       const packed = pack(group);
       this.shelves[index]?.push(packed);
-      this.seenChars += packed.length;
-      this.hold(packed.length);
+      this.seenChars += charsOf(packed);
+      this.hold(charsOf(packed));
     });
   }
 
@@ -112,8 +119,8 @@ export class Shelves {
       const packed = this.shelves[this.turn]?.shift();
       if (packed === undefined) this.turn = (this.turn + 1) % SHELVES;
       else {
-        this.hold(-packed.length);
-        unpack(packed, items);
+        this.hold(-charsOf(packed));
+        items.push(...unpack(packed));
       }
     }
     return items;
