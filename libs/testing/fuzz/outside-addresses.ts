@@ -2,6 +2,9 @@ import { gunzipSync } from 'node:zlib';
 import { parseJson } from '#libs/http/body';
 import type { WireRequest } from './malformed-requests.js';
 
+/** URL parsers pass over spaces and control characters. Removing them from a body of 100 MB would take half a minute. */
+const WEB_ADDRESS = /^[^!-~]*h[^!-~]*t[^!-~]*t[^!-~]*p[^!-~]*(s[^!-~]*)?:/i;
+
 const textsIn = (value: unknown): string[] => {
   const texts: string[] = [];
   // Without recursion, as the value may be nested past the stack's depth.
@@ -24,8 +27,5 @@ function readAsBelfryWould({ headers, body = Buffer.alloc(0) }: WireRequest): un
 /** Whether a body names a web address that is not under one of these origins. Such a request is never sent. */
 export const namesOutsideAddress = (request: WireRequest, origins: string[]) =>
   textsIn(readAsBelfryWould(request)).some(
-    // URL parsers pass over spaces and control characters.
-    (text) =>
-      /^https?:/i.test(text.replace(/[^!-~]/g, '')) &&
-      !origins.some((origin) => text.startsWith(`${origin}/`)),
+    (text) => WEB_ADDRESS.test(text) && !origins.some((origin) => text.startsWith(`${origin}/`)),
   );
