@@ -4,7 +4,7 @@ import { type Bench, inParallel, median, secondsFor } from '../bench.js';
 import { SAMPLE_USERS, sampleEvent } from '../sample-events.js';
 import { Sink } from '../sink.js';
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 const STEP = { channel: 'webhook', endpoint: 'sink' };
 const PREFERENCES = {
   channels: { sms: false },
@@ -59,14 +59,15 @@ async function measure(bench: Bench, stack: Stack, sink: Sink): Promise<void> {
     }
   }
 
-  const [plain = NaN, ...others] = seconds.map((rounds) => count / median(rounds));
+  const [plain = [], ...others] = seconds;
   bench.report({
     name: 'Events to a webhook, with no preferences and plain steps',
-    value: plain,
+    value: count / median(plain),
     unit: '/s',
   });
   VARIANTS.slice(1).forEach(({ name, atMost }, index) => {
-    const value = 100 * (1 - (others[index] ?? NaN) / plain);
+    // Each round is compared with its own plain run, as the machine's speed drifts by more than the cost.
+    const value = 100 * (1 - median(plain.map((taken, round) => taken / (others[index]?.[round] ?? NaN))));
     bench.report({ name: `  slower with ${name}`, value, unit: '%', atMost });
   });
 }

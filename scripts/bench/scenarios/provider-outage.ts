@@ -6,6 +6,7 @@ import { eventually } from '#libs/testing/waiting';
 import { type Bench, median, secondsFor } from '../bench.js';
 import { Sink } from '../sink.js';
 
+const ROUNDS = 7;
 const PATIENCE_MS = 300_000;
 /** Long enough for the wait between probes to reach its longest. */
 const OUTAGE_MS = 33_000;
@@ -27,7 +28,7 @@ async function measureOutage(bench: Bench, stack: Stack, relay: SmtpFake, sink: 
   const hooks = bench.size(10_000);
   async function webhookRate(): Promise<number> {
     const seconds: number[] = [];
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < ROUNDS; round++) {
       const events = Array.from({ length: hooks }, () => ({ type: 'sink' }));
       seconds.push(
         await secondsFor(() => Promise.all([sink.reaches(sink.count + hooks), stack.publishMany(events)])),
