@@ -52,6 +52,7 @@ export function startLoop({ name, everyMs, log, runOnce, isWorthPolling }: LoopO
     // The caller finishes wiring before the first pass.
     await Promise.resolve();
     while (!stopping.signal.aborted) {
+      // A wake-up may also come during the look.
       const isNeeded = woken || !isWorthPolling || (await isWorthPolling().catch(() => true)) || woken;
       woken = false;
       let pauseMs;
