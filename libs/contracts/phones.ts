@@ -1,5 +1,6 @@
 import { type CountryCode, isSupportedCountry, parsePhoneNumberFromString } from 'libphonenumber-js/max';
 import { z } from 'zod';
+import { readPlainPhone } from './plain-phones.js';
 
 export type PhoneRegion = CountryCode;
 
@@ -13,15 +14,13 @@ export type PhoneReading = { number: string; cause?: undefined } | { number?: un
 
 /** Drops what copying, Chinese keyboards and programs that take a number for a decimal leave around it. */
 const tidy = (text: string) =>
-  /^\+?\d+$/.test(text)
-    ? text
-    : text
-        .normalize('NFKC')
-        .replace(/\p{Cf}/gu, '')
-        .trim()
-        .replace(/^tel: ?/i, '')
-        .replace(/^\(\s*\+/, '+(')
-        .replace(/^(\+?\d{7,})[.,]0{1,2}$/, '$1');
+  text
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .trim()
+    .replace(/^tel: ?/i, '')
+    .replace(/^\(\s*\+/, '+(')
+    .replace(/^(\+?\d{7,})[.,]0{1,2}$/, '$1');
 
 function readNational(text: string, region: PhoneRegion | undefined): PhoneReading {
   const parsed = region && parsePhoneNumberFromString(text, { defaultCountry: region, extract: false });
@@ -43,6 +42,8 @@ function readInternational(text: string): PhoneReading {
 
 /** Reads one number as people type it. `region` is the country of one that has no country code. */
 export function readPhone(typed: string, region?: PhoneRegion): PhoneReading {
+  const number = readPlainPhone(typed, region);
+  if (number) return { number };
   const text = tidy(typed);
   if (!/\d/.test(text)) return { cause: 'is not a phone number' };
   return text.startsWith('+') ? readInternational(text) : readNational(text, region);

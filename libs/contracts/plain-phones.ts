@@ -1,0 +1,85 @@
+// libphonenumber rebuilds its patterns for every number, which is half the cost of importing a user.
+// This reads the usual spellings with the same patterns, compiled once, and leaves all others to the library.
+import {
+  type CountryCode,
+  getCountries,
+  getCountryCallingCode,
+  Metadata,
+  type NumberingPlan,
+} from 'libphonenumber-js/max';
+
+/** The library's types leave these out. Should a release of it drop one, every number takes the long way. */
+interface Internals {
+  nationalPrefix(): string | undefined;
+  nationalPrefixForParsing(): string | undefined;
+  type(name: 'MOBILE' | 'FIXED_LINE'): { pattern?(): string } | undefined;
+}
+
+interface Plan {
+  callingCode: string;
+  /** Such as the 0 that is dialled before a number within the country. */
+  trunkPrefix: string | undefined;
+  /** Any start that the library would strip or rewrite. */
+  prefix: RegExp;
+  exitCode: RegExp;
+  subscriber: RegExp;
+}
+
+const NEVER = '(?!)';
+const SEPARATORS = /[ ()-]/g;
+const PLAIN = /^[+(]?\d[\d ()-]{5,24}\d$/;
+
+function compile(region: CountryCode): Plan | undefined {
+  const metadata = new Metadata();
+  metadata.selectNumberingPlan(region);
+  const plan: (NumberingPlan & Partial<Internals>) | undefined = metadata.numberingPlan;
+  if (!plan?.nationalPrefix || !plan.nationalPrefixForParsing || !plan.type) return undefined;
+  // The mobile pattern is empty where such numbers look like any other.
+  const subscriber = plan.type('MOBILE')?.pattern?.() || plan.type('FIXED_LINE')?.pattern?.() || NEVER;
+  return {
+    callingCode: getCountryCallingCode(region),
+    trunkPrefix: plan.nationalPrefix(),
+    prefix: new RegExp(`^(?:${plan.nationalPrefixForParsing() || NEVER})`),
+    exitCode: new RegExp(`^(?:${plan.IDDPrefix()})`),
+    subscriber: new RegExp(`^(?:${subscriber})$`),
+  };
+}
+
+const plans = new Map<CountryCode, Plan | undefined>();
+const regionsByCode = new Map<string, CountryCode[]>();
+for (const region of getCountries()) {
+  const code = getCountryCallingCode(region);
+  regionsByCode.set(code, [...(regionsByCode.get(code) ?? []), region]);
+}
+
+function planOf(region: CountryCode): Plan | undefined {
+  if (!plans.has(region)) plans.set(region, compile(region));
+  return plans.get(region);
+}
+
+function numberIn(plan: Plan, digits: string): string | undefined {
+  const prefix = plan.prefix.exec(digits)?.[0] ?? '';
+  if (prefix !== '' && prefix !== plan.trunkPrefix) return undefined;
+  const subscriber = digits.slice(prefix.length);
+  return plan.subscriber.test(subscriber) ? `+${plan.callingCode}${subscriber}` : undefined;
+}
+
+function internationalNumber(digits: string): string | undefined {
+  for (const length of [1, 2, 3]) {
+    for (const region of regionsByCode.get(digits.slice(0, length)) ?? []) {
+      const plan = planOf(region);
+      const number = plan && numberIn(plan, digits.slice(length));
+      if (number) return number;
+    }
+  }
+  return undefined;
+}
+
+/** A plainly written mobile number in E.164 form. Nothing means only that the library has to decide. */
+export function readPlainPhone(text: string, region: CountryCode | undefined): string | undefined {
+  if (!PLAIN.test(text)) return undefined;
+  const digits = text.replace(SEPARATORS, '');
+  if (digits.startsWith('+')) return internationalNumber(digits.slice(1));
+  const plan = region && planOf(region);
+  return plan && !plan.exitCode.test(digits) ? numberIn(plan, digits) : undefined;
+}
