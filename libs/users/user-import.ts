@@ -1,11 +1,15 @@
 import { randomInt } from 'node:crypto';
 import { sql } from 'drizzle-orm';
 import type { Db } from '#libs/db/database';
-import { mergePatch, only } from '#libs/runtime/collections';
+import { chunksOf, mergePatch, only } from '#libs/runtime/collections';
 import { quoted } from '#libs/tabular/problems';
 import type { Rejection } from '#libs/tabular/rows';
 import { afterUsersChanged } from './user-changes.js';
 import { lockUsers, patched, storeUsers, type User, type UserChange, userRows } from './users.js';
+
+const ROWS_PER_TRANSACTION = 2000;
+/** Two transactions' worth: one connection alone leaves PostgreSQL waiting between statements. */
+export const ROWS_PER_WRITE = 2 * ROWS_PER_TRANSACTION;
 
 interface Entry {
   line: number;
@@ -27,9 +31,13 @@ export class UserImport {
   async write(entries: Entry[], now: Date): Promise<Rejection[]> {
     const firsts = new Map<string, Entry>();
     for (const entry of entries) if (!firsts.has(entry.item.id)) firsts.set(entry.item.id, entry);
-    const earlierLines = await this.db.transaction(async (tx) =>
-      this.changeKnown(tx, await this.insertNew(tx, [...firsts.values()], now), now),
+    // No id is in two parts, so their order does not matter.
+    const parts = await Promise.all(
+      chunksOf([...firsts.values()], ROWS_PER_TRANSACTION).map((part) =>
+        this.db.transaction(async (tx) => this.changeKnown(tx, await this.insertNew(tx, part, now), now)),
+      ),
     );
+    const earlierLines = new Map(parts.flatMap((lines) => [...lines]));
     return entries.flatMap((entry) => {
       const firstLine = earlierLines.get(entry.item.id) ?? firsts.get(entry.item.id)?.line ?? null;
       return firstLine === entry.line ? [] : repeated(entry, firstLine);
@@ -38,9 +46,18 @@ export class UserImport {
 
   /** Gives the entries whose user was there already. In id order, so that two imports cannot deadlock. */
   private async insertNew(tx: Db, entries: Entry[], now: Date): Promise<Entry[]> {
+    // Spelt out, as an object spread for each row would be a tenth of an import's time.
     const rows = entries.map(({ line, item }) => ({
-      ...item,
+      id: item.id,
+      name: item.name,
+      email: item.email,
+      phone: item.phone,
+      wecomId: item.wecomId,
+      locale: item.locale,
+      timezone: item.timezone,
       attributes: mergePatch({}, item.attributes ?? {}),
+      createdAt: item.createdAt,
+      lastActiveAt: item.lastActiveAt,
       importLine: line,
     }));
     const { ids } = only(
