@@ -4,6 +4,7 @@ import { Database } from '#libs/db/database';
 import { listDeliveries } from '#libs/deliveries/lookup';
 import { describeEachMode, describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
+import { DELIVERIES_PER_PAGE } from '../services/ingest/broadcasts/fan-out.js';
 
 const MAIL = { channel: 'email', subject: 'News', text: 'News' };
 const INBOX = { channel: 'inbox', title: 'News' };
@@ -94,6 +95,7 @@ describeEachMode('a broadcast', (mode) => {
 describeWithServers('broadcasts', () => {
   const keep = stoppedAfter('all');
   let stack, api, report, until, workflow;
+  const CROWD_SIZE = DELIVERIES_PER_PAGE + 100;
   const CROWD = { where: { group: 'crowd' } };
   const FEW = { where: { group: 'few' } };
   const inAnHour = () => new Date(Date.now() + 3_600_000).toISOString();
@@ -110,7 +112,7 @@ describeWithServers('broadcasts', () => {
     const helpers = helpersFor(stack);
     ({ report, until, workflow } = helpers);
     await Promise.all([
-      helpers.addUsers('crowd', 2500, false),
+      helpers.addUsers('crowd', CROWD_SIZE, false),
       helpers.addUsers('few', 3),
       workflow('news', [MAIL]),
     ]);
@@ -175,7 +177,7 @@ describeWithServers('broadcasts', () => {
   it('post to a group robot once, however many pages there are', async () => {
     await workflow('robot', [MAIL, { channel: 'wecom', robot: 'ops', body: 'News' }]);
     const id = await stack.publish({ type: 'robot', audience: CROWD });
-    await until(id, { fanOut: { status: 'done', reached: 2500 }, progress: { total: 2501 } });
+    await until(id, { fanOut: { status: 'done', reached: CROWD_SIZE }, progress: { total: CROWD_SIZE + 1 } });
     expect(await api.list(`/v1/deliveries?eventId=${id}&channel=wecom`)).toHaveLength(1);
   });
 
@@ -183,7 +185,7 @@ describeWithServers('broadcasts', () => {
     await api.put('/v1/users/crowd999', { email: 'last@example.com' });
     await workflow('coded', [{ ...MAIL, text: 'Code {{ secrets.code }}' }]);
     const id = await stack.publish({ type: 'coded', audience: CROWD, secrets: { code: 'SPRING' } });
-    await until(id, { status: 'done', counts: { sent: 1, skipped: 2499 } });
+    await until(id, { status: 'done', counts: { sent: 1, skipped: CROWD_SIZE - 1 } });
     expect((await api.list(`/v1/sandbox/messages?eventId=${id}`))[0].content.text).toContain('Code SPRING');
     await eventually(async () => (await stack.sql('select from event_secrets')).length === 0);
   });

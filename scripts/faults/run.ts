@@ -40,7 +40,8 @@ export class Run {
     private readonly options: RunOptions,
   ) {
     this.patienceMs = options.patienceMs;
-    this.users = Math.max(10 * APP_USERS, Math.ceil(options.deliveries / 60));
+    // In a full run that is more than one page of a broadcast.
+    this.users = Math.max(10 * APP_USERS, Math.ceil(options.deliveries / 35));
     this.caller = new Caller(world);
     this.load = new Load(this.caller, ledger, new Random(`${options.seed} load`), this.users);
   }

@@ -1,10 +1,9 @@
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import type { Db } from '#libs/db/database';
 import { broadcasts } from '#libs/db/schema/broadcasts';
 import { countStored } from '#libs/deliveries/broadcast-counts';
 import { insertDeliveries } from '#libs/deliveries/new-deliveries';
 import { planDeliveries, type Routing } from '#libs/deliveries/planning';
-import { loadTargets } from '#libs/deliveries/targets';
 import { broadcastWork } from '#libs/events/broadcasts';
 import { enqueue } from '#libs/queue/backlog';
 import { only } from '#libs/runtime/collections';
@@ -20,18 +19,18 @@ import {
   type StoredEvent,
   writeNotes,
 } from '../matching.js';
-import { membersAfter } from './members.js';
+import { membersAfter, targetsOf } from './members.js';
 
 /** Small enough that a page holds up neither a cancellation nor the event loop for long. */
-const DELIVERIES_PER_PAGE = 3000;
+export const DELIVERIES_PER_PAGE = 5000;
 
 type Broadcast = typeof broadcasts.$inferSelect;
 type Progress = Partial<Broadcast>;
 
+/** Whatever the transaction asks after this call is answered under the lock, even before this has settled. */
 export async function lockBroadcast(tx: Db, eventId: number): Promise<Broadcast | undefined> {
-  return (
-    await tx.orm.select().from(broadcasts).where(eq(broadcasts.eventId, eventId)).for('no key update')
-  )[0];
+  await tx.execute(sql`select from broadcasts where event_id = ${eventId} for no key update`);
+  return (await tx.orm.select().from(broadcasts).where(eq(broadcasts.eventId, eventId)))[0];
 }
 
 /** Chooses the workflows, whose versions then stay, and counts the audience. */
@@ -70,7 +69,7 @@ async function makePage(
   const steps = routings.reduce((sum, { workflow }) => sum + workflow.steps.size, 0);
   const pageSize = Math.ceil(DELIVERIES_PER_PAGE / steps);
   const members = await membersAfter(tx, audience, startedAt ?? now, cursor ?? '', pageSize);
-  const targets = (await loadTargets(tx, [members], needDevices(routings)))(members);
+  const targets = await targetsOf(tx, members, needDevices(routings));
   const notes: Note[] = [];
   const planned = routings.flatMap((routing) => {
     const deliveries = planDeliveries(routing, targets, now.getTime());
@@ -85,7 +84,7 @@ async function makePage(
   const reached = broadcast.reached + members.length;
   return members.length < pageSize
     ? { reached, total: reached, ending: 'done' }
-    : { reached, total: Math.max(reached, broadcast.total ?? 0), cursor: members.at(-1) };
+    : { reached, total: Math.max(reached, broadcast.total ?? 0), cursor: members.at(-1)?.id };
 }
 
 async function nextProgress(
@@ -112,15 +111,18 @@ export function advanceBroadcast(
 ): Promise<boolean> {
   return db.transaction(
     async (tx) => {
-      const broadcast = await lockBroadcast(tx, eventId);
+      // The event is read under the lock, which a pause and a cancellation also take before they answer.
+      const [broadcast, events] = await Promise.all([lockBroadcast(tx, eventId), loadEvents(tx, [eventId])]);
       if (!broadcast || broadcast.endedAt) return false;
-      // Read under the lock, which a pause and a cancellation also take before they answer.
-      const event = only(await loadEvents(tx, [eventId]));
+      const event = only(events);
       const progress = await nextProgress(tx, catalogue, broadcast, event, now);
-      await tx.orm
-        .update(broadcasts)
-        .set(progress.ending ? { ...progress, endedAt: now, cursor: null } : progress)
-        .where(eq(broadcasts.eventId, eventId));
+      await tx.execute(
+        tx.orm
+          .update(broadcasts)
+          .set(progress.ending ? { ...progress, endedAt: now, cursor: null } : progress)
+          .where(eq(broadcasts.eventId, eventId))
+          .getSQL(),
+      );
       if (progress.ending && event.hasSecrets)
         await enqueue(tx, [broadcastWork('secrets', eventId, broadcast.priority)]);
       return !progress.ending && !progress.parked;

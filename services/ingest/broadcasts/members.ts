@@ -2,8 +2,13 @@ import { sql } from 'drizzle-orm';
 import type { Audience } from '#libs/contracts/audiences';
 import type { AudienceSize } from '#libs/contracts/broadcasts';
 import type { Db } from '#libs/db/database';
+import type { Target } from '#libs/deliveries/planning';
 import { only } from '#libs/runtime/collections';
 import { audienceFilter } from '#libs/users/audience';
+import { loadDevices } from '#libs/users/devices';
+import { personOf, profileColumns, type StoredProfile } from '#libs/users/people';
+
+type Member = StoredProfile & { id: string };
 
 export async function sizeUpAudience(db: Db, audience: Audience, asOf: Date): Promise<AudienceSize> {
   const { count, ...reachable } = only(
@@ -15,22 +20,27 @@ export async function sizeUpAudience(db: Db, audience: Audience, asOf: Date): Pr
   return { count, reachable };
 }
 
-/** The next members in id order. */
+/** The next members in id order, each with their profile. */
 export async function membersAfter(
   tx: Db,
   audience: Audience,
   asOf: Date,
   cursor: string,
   limit: number,
-): Promise<string[]> {
+): Promise<Member[]> {
   // After a large import the statistics are stale, and the planner would sort the whole table for every page.
   await tx.execute(sql`set local enable_sort = off`);
-  const { ids } = only(
-    await tx.query<{ ids: string[] }>(sql`
-      select to_json(array(
-        select u.id from users u where u.id > ${cursor} and ${audienceFilter(audience, asOf)}
-        order by u.id limit ${limit})) as ids`),
-  );
+  const members = await tx.query<Member>(sql`
+    select u.id, ${profileColumns} from users u where u.id > ${cursor} and ${audienceFilter(audience, asOf)}
+    order by u.id limit ${limit}`);
   await tx.execute(sql`set local enable_sort to default`);
-  return ids;
+  return members;
+}
+
+export async function targetsOf(tx: Db, members: Member[], withDevices: boolean): Promise<Target[]> {
+  const devices = await loadDevices(tx, withDevices ? members.map(({ id }) => id) : []);
+  return members.map((member) => ({
+    person: personOf(member.id, member, undefined),
+    devices: devices.get(member.id) ?? [],
+  }));
 }
