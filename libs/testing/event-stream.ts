@@ -64,11 +64,9 @@ export class EventStream {
   }
 
   private receive(block: string): void {
+    const lines = block.split('\n');
     const field = (name: string) =>
-      block
-        .split('\n')
-        .find((line) => line.startsWith(`${name}: `))
-        ?.slice(name.length + 2);
+      lines.find((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
     const id = field('id');
     this.lastEventId = id ?? this.lastEventId;
     const data = JSON.parse(field('data') ?? '{}') as JsonObject;

@@ -33,8 +33,10 @@ export class Arrivals<Item> {
   }
 
   async until(enough: (items: Item[]) => boolean, patienceMs = PATIENCE_MS): Promise<Item[]> {
-    const signal = AbortSignal.timeout(patienceMs);
+    // Made only if there is a wait: a benchmark asks ten thousand streams in a row.
+    let signal: AbortSignal | undefined;
     while (!enough(this.items)) {
+      signal ??= AbortSignal.timeout(patienceMs);
       await once(this.events, 'added', { signal }).catch(() => {
         throw new Error(`Gave up waiting, with ${this.items.length} arrived: ${enough.toString()}`);
       });

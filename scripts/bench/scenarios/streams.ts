@@ -18,8 +18,8 @@ async function eventMs(stack: Stack, stream: EventStream, userId: string, text: 
 async function noticeMs({ api }: Stack, streams: EventStream[], title: string): Promise<number> {
   const start = performance.now();
   await api.post('/v1/notices', { title, body: 'For everyone.', audience: { all: true } });
-  // In turn, as a waiter on every stream would load the cores that the server needs.
-  for (const stream of streams) await stream.next('item', (item) => item.title === title);
+  // In turn and from the last to be served, as a waiter on every stream would load the cores that the server needs.
+  for (const stream of streams.toReversed()) await stream.next('item', (item) => item.title === title);
   return performance.now() - start;
 }
 

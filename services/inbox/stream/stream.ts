@@ -12,8 +12,9 @@ export interface StreamHost {
 
 const RECONNECT_MS = 2000;
 
-const frame = (event: string, data: unknown, id?: string) =>
-  `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`;
+const rawFrame = (event: string, json: string, id?: string) =>
+  `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${json}\n\n`;
+const frame = (event: string, data: unknown, id?: string) => rawFrame(event, JSON.stringify(data), id);
 
 function frameOf(change: Change, id: string | undefined): string {
   if ('chat' in change) return frame('chat', change.chat, id);
@@ -95,7 +96,7 @@ export class Stream implements Follower {
     const counts = JSON.stringify(unread);
     // The counts are those of the present, so they wait until the items have caught up with them.
     if (!more && (reset || counts !== this.lastUnread)) {
-      frames += frame('unread', unread, this.idIfNew(position));
+      frames += rawFrame('unread', counts, this.idIfNew(position));
       this.lastUnread = counts;
     }
     this.position = position;
