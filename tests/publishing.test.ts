@@ -233,16 +233,21 @@ describeWithServers('publishing', () => {
     expect(await reached({ audience: { all: true } })).toEqual(['+14155550101']);
   });
 
-  it('takes an integer for the id of a topic, a workflow or an endpoint', async () => {
+  it('takes an integer for the id of a topic, a workflow, an endpoint or a layout', async () => {
     await api.put('/v1/topics/42/members/follower');
     expect(await api.post('/v1/audiences/count', { audience: { topic: 42 } })).toMatchObject({ count: 1 });
     await api.put('/v1/endpoints/42', receiver.endpoint());
     expect(await api.put('/v1/expirables/numbered', { endpoint: 42 })).toMatchObject({ endpoint: '42' });
-    await api.put('/v1/workflows/42', {
+    await api.put('/v1/layouts/42', { html: '<main>{{ content }}</main>' });
+    const saved = await api.put('/v1/workflows/42', {
       on: 'numbered',
       category: 'tests',
-      steps: [{ channel: 'webhook', endpoint: 42 }],
+      steps: [
+        { channel: 'webhook', endpoint: 42 },
+        { channel: 'email', subject: 'Hello', html: 'Hello', layout: 42 },
+      ],
     });
+    expect(saved.steps).toMatchObject([{ endpoint: '42' }, { layout: '42' }]);
     expect(await api.post('/v1/events/cancel', { workflow: 42 })).toEqual({ events: 0, deliveries: 0 });
   });
 

@@ -40,7 +40,7 @@ export const kindInput = kindFields.refine(
 export type KindSettings = z.output<typeof kindInput>;
 
 export const kindView = z
-  .object({ kind: z.string(), ...kindFields.shape, endpoint: z.string().nullable(), updatedAt: utcInstant })
+  .object({ kind: z.string(), ...kindFields.shape, updatedAt: utcInstant })
   .meta({ id: 'ExpirableKind' });
 export type KindView = z.infer<typeof kindView>;
 

@@ -8,13 +8,11 @@ export const MAX_NESTING = 32;
 
 export const shortText = z.string().min(1).max(255);
 
-/** A caller's own id. An integer stands for its digits. */
+/** A caller's own id. An integer stands for its digits. The last stage gives it a type in answers too. */
 export const externalId = z
   .union([shortText, z.int()], { error: 'must be text of 1 to 255 characters, or an integer below 2^53' })
-  .transform(String);
-
-/** The key of something that the caller has saved, in a document that is also given back. */
-export const reference = externalId.pipe(shortText);
+  .transform(String)
+  .pipe(z.string());
 
 /** An id that Belfry gave out, such as `evt_42`: a row number behind a prefix that names its kind. */
 export function prefixedId(prefix: string) {

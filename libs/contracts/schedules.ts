@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { durationBetween, reference, timeZone, utcInstant } from './primitives.js';
+import { durationBetween, externalId, timeZone, utcInstant } from './primitives.js';
 
 export const MAX_LEADS = 10;
 const MAX_EXCEPT_DATES = 1000;
@@ -58,7 +58,7 @@ const scheduleFields = z.strictObject({
   until: dateOrTime.optional().describe('Inclusive: a date covers that whole local day.'),
   except: z.array(calendarDate).max(MAX_EXCEPT_DATES).optional(),
   leads: z.array(durationBetween('1s', '366d')).max(MAX_LEADS).optional(),
-  calendar: reference.optional(),
+  calendar: externalId.optional(),
   onDayOff: z.enum(['skip', 'previous', 'next']).optional(),
   timeBeforeDayOff: timeOfDay.optional(),
 });

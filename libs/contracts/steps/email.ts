@@ -1,4 +1,4 @@
-import { reference } from '../primitives.js';
+import { externalId } from '../primitives.js';
 import { channelStep } from './channel-step.js';
 import { template } from './common.js';
 
@@ -8,7 +8,7 @@ export const emailStep = channelStep('email', {
   subject: template.min(1),
   html: template.optional(),
   text: template.optional().describe('Derived from the HTML when left out.'),
-  layout: reference.optional().describe("A layout's key; `default` is built in."),
+  layout: externalId.optional().describe("A layout's key; `default` is built in."),
   from: mailbox.optional().describe("Such as Shop <shop@example.com>. By default the provider's."),
   replyTo: mailbox.optional(),
 })

@@ -1,4 +1,4 @@
-import { reference } from '../primitives.js';
+import { externalId } from '../primitives.js';
 import { channelStep } from './channel-step.js';
 
-export const webhookStep = channelStep('webhook', { endpoint: reference }).meta({ id: 'WebhookStep' });
+export const webhookStep = channelStep('webhook', { endpoint: externalId }).meta({ id: 'WebhookStep' });
