@@ -27,6 +27,7 @@ export class Ledger {
   /** Tags that have to reach a provider and have not yet. */
   readonly awaited = new Set<string>();
   private readonly arrived = new Set<string>();
+  private readonly refused = new Set<string>();
   private numbered = 0;
 
   get arrivedCount(): number {
@@ -47,9 +48,9 @@ export class Ledger {
 
   receive(copy: Copy): void {
     this.copies.push(copy);
-    for (const tag of copy.taken ? copy.tags : []) {
-      this.arrived.add(tag);
-      this.awaited.delete(tag);
+    for (const tag of copy.tags) {
+      (copy.taken ? this.arrived : this.refused).add(tag);
+      if (copy.taken) this.awaited.delete(tag);
     }
   }
 
@@ -59,7 +60,9 @@ export class Ledger {
     return [...this.awaited].filter((tag) => (this.expectations.get(tag)?.dueAt ?? 0) <= now);
   }
 
-  stillAwaited(tags: string[]): string[] {
-    return tags.filter((tag) => this.awaited.has(tag));
+  /** Leaves out coupons whose report was refused. No workflow sets its back-off, so it is not due again for 15 s. */
+  stillDue(tags: string[]): string[] {
+    const backsOff = (tag: string) => this.refused.has(tag) && this.expectations.get(tag)?.kind === 'coupon';
+    return tags.filter((tag) => this.awaited.has(tag) && !backsOff(tag));
   }
 }

@@ -129,7 +129,7 @@ export class Run {
     ];
     const [times, caughtUpMs] = await Promise.all([
       Promise.all(paths.map(([, check]) => msUntil(check))),
-      catchUp ? msUntil(() => ledger.stillAwaited(interrupted).length === 0) : undefined,
+      catchUp ? msUntil(() => ledger.stillDue(interrupted).length === 0) : undefined,
     ]);
     const resumedMs = Math.max(...times);
     return { resumedMs, last: paths[times.indexOf(resumedMs)]?.[0] ?? '', caughtUpMs };
