@@ -21,8 +21,8 @@ import {
 } from '../matching.js';
 import { membersAfter, targetsOf } from './members.js';
 
-/** Small enough that a page holds up neither a cancellation nor the event loop for long. */
-export const DELIVERIES_PER_PAGE = 5000;
+/** Larger pages fan out a little faster, but hold the event loop, and so urgent messages, for longer. */
+export const DELIVERIES_PER_PAGE = 3000;
 
 type Broadcast = typeof broadcasts.$inferSelect;
 type Progress = Partial<Broadcast>;
