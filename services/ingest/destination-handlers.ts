@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { plainContent } from '#libs/channels/messenger/channel';
-import { storable } from '#libs/pipeline/deliveries/details';
+import { sendTestMessage } from '#libs/pipeline/accounts/test-message';
 import {
   deleteDestination,
   type Destination,
@@ -10,33 +9,14 @@ import {
   putDestination,
 } from '#libs/pipeline/destinations/destinations';
 import { openRoom } from '#libs/pipeline/destinations/room-provider';
-import { destinationRoutes, type DestinationTest } from '#libs/pipeline/destinations/routes';
-import { NORMAL } from '#libs/platform/contracts/priorities';
+import { destinationRoutes } from '#libs/pipeline/destinations/routes';
 import { found, handle, type Handler } from '#libs/platform/http/handler';
-import { VaultError } from '#libs/platform/runtime/vault';
 import { ifUnchanged } from '#libs/platform/http/versions';
 import type { Context } from '#libs/platform/service/service';
 import { loadRoomTypes } from '#libs/product/provider-lists';
 
-/** Posts straight through the adapter, so it works while the circuit is open, and changes nothing. */
-async function postTest(context: Context, destination: Destination, text: string): Promise<DestinationTest> {
-  let room;
-  try {
-    room = openRoom(context, await loadRoomTypes(), destination);
-    const { kind, detail } = await room.send({
-      delivery: { id: 0, eventId: 0, userId: null, priority: NORMAL, expiresAt: null },
-      to: room.name,
-      content: plainContent(text),
-      stableId: `test_${randomUUID()}`,
-    });
-    return { sent: kind === 'sent', outcome: kind, detail: detail === undefined ? null : storable(detail) };
-  } catch (error) {
-    if (error instanceof VaultError) return { sent: false, outcome: 'misconfigured', detail: error.message };
-    throw error;
-  } finally {
-    await room?.adapter.close?.();
-  }
-}
+const testDestination = (context: Context, destination: Destination, text: string) =>
+  sendTestMessage(async () => openRoom(context, await loadRoomTypes(), destination), plainContent(text));
 
 export function destinationHandlers(context: Context): Handler[] {
   const { db, vault } = context;
@@ -59,7 +39,7 @@ export function destinationHandlers(context: Context): Handler[] {
     ),
     handle(destinationRoutes.listDestinations, ({ query }) => listDestinations(db, query)),
     handle(destinationRoutes.testDestination, async ({ params, body }) =>
-      postTest(context, await saved(params.key), body.text),
+      testDestination(context, await saved(params.key), body.text),
     ),
   ];
 }

@@ -11,7 +11,7 @@ import type { Db } from '#libs/platform/db/database';
 import { found, handle, type Handler } from '#libs/platform/http/handler';
 import { ifUnchanged } from '#libs/platform/http/versions';
 import type { Context } from '#libs/platform/service/service';
-import { sendTest } from './endpoint-probe.js';
+import { testEndpoint } from './endpoint-testing.js';
 
 export function endpointHandlers(context: Context): Handler[] {
   const { db } = context;
@@ -31,7 +31,7 @@ export function endpointHandlers(context: Context): Handler[] {
       ),
     ),
     handle(endpointRoutes.testEndpoint, async ({ params: { id }, body }) =>
-      sendTest(context, found(await findEndpoint(db, id), 'endpoint', id), body.text),
+      testEndpoint(context, found(await findEndpoint(db, id), 'endpoint', id), body.text),
     ),
     handle(endpointRoutes.getEndpoint, async ({ params: { id } }) =>
       found(await view(id)(db), 'endpoint', id),

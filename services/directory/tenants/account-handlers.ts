@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { ChannelName, ContentOf } from '#libs/channels/list';
 import { plainContent } from '#libs/channels/messenger/channel';
@@ -8,18 +7,16 @@ import { readLimits, saveLimits } from '#libs/features/tenants/limits';
 import { findTenant } from '#libs/features/tenants/tenants';
 import { findAccount, readAccount, tenantGuard } from '#libs/pipeline/accounts/accounts';
 import { MAIL_KEY } from '#libs/pipeline/accounts/lanes';
-import { storable } from '#libs/pipeline/deliveries/details';
+import { sendTestMessage, testWebhook } from '#libs/pipeline/accounts/test-message';
 import { findDestination } from '#libs/pipeline/destinations/destinations';
 import { findEndpoint } from '#libs/pipeline/endpoints/endpoints';
 import { LimitedProvider } from '#libs/pipeline/sender/limited-provider';
 import type { JsonObject } from '#libs/platform/contracts/primitives';
-import { NORMAL } from '#libs/platform/contracts/priorities';
 import { invalidField, Problem } from '#libs/platform/contracts/problem';
 import { slicePage } from '#libs/platform/db/paging';
 import { type Call, found, handle, type Handler } from '#libs/platform/http/handler';
 import { tenantOf } from '#libs/platform/http/tenant-keys';
 import { hostOf } from '#libs/platform/runtime/proxy';
-import { VaultError } from '#libs/platform/runtime/vault';
 import { AddressRefused } from '#libs/platform/service/allowed-networks';
 import { ifUnchanged } from '#libs/platform/http/versions';
 import type { Context } from '#libs/platform/service/service';
@@ -77,7 +74,6 @@ async function save(
   return { view: found(view, KINDS[name.channel], name.key), secret: saved };
 }
 
-/** Sends straight through a new adapter, so it works while the account is failing, and changes nothing. */
 async function test(
   context: Context,
   { tenant, channel, key }: AccountName,
@@ -85,34 +81,15 @@ async function test(
   to = key,
 ): Promise<AccountTest> {
   const account = found(await findAccount(context.db, tenant, channel, key), KINDS[channel], key);
-  let adapter;
-  try {
+  async function openAccount() {
     const { name, limits, credentials, open } = readAccount(
       context,
       await loadAccountPlanner(channel),
       account,
     );
-    adapter = await open();
-    const { kind, detail } = await new LimitedProvider(
-      context,
-      channel,
-      name,
-      adapter,
-      limits,
-      credentials,
-    ).send({
-      delivery: { id: 0, eventId: 0, userId: null, priority: NORMAL, expiresAt: null },
-      to,
-      content,
-      stableId: `test_${randomUUID()}`,
-    });
-    return { sent: kind === 'sent', outcome: kind, detail: detail === undefined ? null : storable(detail) };
-  } catch (error) {
-    if (error instanceof VaultError) return { sent: false, outcome: 'misconfigured', detail: error.message };
-    throw error;
-  } finally {
-    await adapter?.close?.();
+    return new LimitedProvider(context, channel, name, await open(), limits, credentials);
   }
+  return sendTestMessage(openAccount, content, to);
 }
 
 export function accountHandlers(context: Context): Handler[] {
@@ -145,11 +122,7 @@ export function accountHandlers(context: Context): Handler[] {
       test(context, destinationOf(params), plainContent(body.text)),
     ),
     handle(routes.testTenantEndpoint, ({ params, body }) =>
-      test(context, endpointOf(params), {
-        type: 'belfry.test',
-        timestamp: new Date(clock.now()).toISOString(),
-        data: { eventId: 'evt_0', userId: null, subject: null, data: body },
-      }),
+      test(context, endpointOf(params), testWebhook(body.text, clock.now())),
     ),
     handle(routes.deleteTenantMailProvider, ({ params }) => remove(mailOf(params))),
     handle(routes.deleteTenantDestination, ({ params }) => remove(destinationOf(params))),
