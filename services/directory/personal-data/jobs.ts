@@ -5,6 +5,7 @@ import { erasures } from '#libs/pipeline/personal-data/tables';
 import { type Db, texts } from '#libs/platform/db/database';
 import { given, type PageRequest, rowCursor, toPage } from '#libs/platform/db/paging';
 import { distinct, only } from '#libs/platform/runtime/collections';
+import { msFromNow } from '../stored-jobs.js';
 
 /** Published when an erasure is asked for, fails or finishes. */
 export const ERASURES_TOPIC = 'erasures';
@@ -17,8 +18,6 @@ const WITH_STATUS = {
   running: and(isOpen, isNotNull(erasures.startedAt)),
   done: isNotNull(erasures.finishedAt),
 };
-
-export const inMs = (ms: number) => sql`now() + ${ms}::float8 * interval '1 millisecond'`;
 
 export const erasureViewOf = (job: Job): ErasureView => ({
   id: erasureIds.format(job.id),
@@ -105,7 +104,11 @@ export async function claimErasure(db: Db, leaseMs: number): Promise<Job | undef
     order by id limit 1 for update skip locked)`;
   const [job] = await db.orm
     .update(erasures)
-    .set({ claim: sql`claim + 1`, heldUntil: inMs(leaseMs), startedAt: sql`coalesce(started_at, now())` })
+    .set({
+      claim: sql`claim + 1`,
+      heldUntil: msFromNow(leaseMs),
+      startedAt: sql`coalesce(started_at, now())`,
+    })
     .where(oldestFree)
     .returning();
   return job;

@@ -1,13 +1,11 @@
-import { sql } from 'drizzle-orm';
 import { Counter, Gauge } from 'prom-client';
 import type { ErasureStep } from '#libs/pipeline/personal-data/declaration';
 import { erasureIds } from '#libs/pipeline/personal-data/routes';
-import { startLoop, type Task } from '#libs/platform/runtime/loop';
+import type { Task } from '#libs/platform/runtime/loop';
 import type { Context } from '#libs/platform/service/service';
+import { startJobRunner } from '../stored-jobs.js';
 import { runErasure } from './erasure.js';
-import { claimErasure, ERASURES_TOPIC, inMs, type Job, openErasures, updateClaimed } from './jobs.js';
-
-const MAX_PAUSE_MS = 60_000;
+import { claimErasure, ERASURES_TOPIC, type Job, openErasures, updateClaimed } from './jobs.js';
 
 function registerMetrics({ db, metrics }: Context): Counter {
   const registers = [metrics];
@@ -35,53 +33,21 @@ function registerMetrics({ db, metrics }: Context): Counter {
   });
 }
 
-/** Runs stored erasures, one at a time. Each is held under a lease, so any replica takes over from one that died. */
 export function startErasureRunner(context: Context, steps: ErasureStep[]): Task {
-  const { db, urgentDb, log, signals, settings } = context;
-  const { leaseMs } = settings;
+  const { db, log } = context;
   const erased = registerMetrics(context);
-
-  /** The lease is renewed beside the work, so that one slow statement does not lose it. */
-  async function runUnderLease(job: Job, stopping: AbortSignal): Promise<boolean> {
-    const renewal = startLoop({
-      name: "Renewing an erasure's lease",
-      everyMs: leaseMs / 3,
-      log,
-      runOnce: () => updateClaimed(urgentDb, job, { heldUntil: inMs(leaseMs) }),
-    });
-    return runErasure(db, job, steps, stopping).finally(() => renewal.stop());
-  }
-
-  async function run(job: Job, stopping: AbortSignal): Promise<void> {
-    try {
-      if (await runUnderLease(job, stopping)) erased.inc(job.userCount);
-      else await updateClaimed(db, job, { heldUntil: inMs(0) });
-    } catch (err) {
-      log.error({ err, erasure: erasureIds.format(job.id) }, 'An erasure failed and will be tried again');
-      // The pause lets the erasures behind this one go first.
-      const pauseMs = Math.min(MAX_PAUSE_MS, 1000 * 2 ** job.failures);
-      await updateClaimed(db, job, { failures: sql`failures + 1`, heldUntil: inMs(pauseMs) });
-    }
-    db.announce(ERASURES_TOPIC);
-  }
-
-  const loop = startLoop({
-    name: 'Running erasures',
-    everyMs: leaseMs / 3,
-    log,
-    async runOnce(stopping) {
-      while (!stopping.aborted) {
-        const job = await claimErasure(db, leaseMs);
-        if (!job) return;
-        await run(job, stopping);
-      }
+  return startJobRunner<Job>(context, {
+    loopNames: { running: 'Running erasures', renewing: "Renewing an erasure's lease" },
+    topic: ERASURES_TOPIC,
+    claim: claimErasure,
+    updateClaimed,
+    async run(job, stopping) {
+      const finished = await runErasure(db, job, steps, stopping);
+      if (finished) erased.inc(job.userCount);
+      return finished;
     },
+    logFailure: ({ id }, err) =>
+      log.error({ err, erasure: erasureIds.format(id) }, 'An erasure failed and will be tried again'),
+    afterRun: () => db.announce(ERASURES_TOPIC),
   });
-  const unsubscribe = signals.subscribe(ERASURES_TOPIC, loop.wake);
-  return {
-    stop() {
-      unsubscribe();
-      return loop.stop();
-    },
-  };
 }

@@ -5,12 +5,10 @@ import { ensureTenants } from '#libs/features/tenants/tenants';
 import type { DeletionStep, TenantData } from '#libs/pipeline/tenant-data';
 import type { Db } from '#libs/platform/db/database';
 import { revokeKeysOfTenant } from '#libs/platform/http/api-keys';
-import { startLoop, type Task } from '#libs/platform/runtime/loop';
+import type { Task } from '#libs/platform/runtime/loop';
 import type { Context } from '#libs/platform/service/service';
-import { inMs } from '../personal-data/jobs.js';
+import { startJobRunner } from '../stored-jobs.js';
 import { claimDeletion, type Deletion, DELETIONS_TOPIC, updateClaimed } from './deletions.js';
-
-const MAX_PAUSE_MS = 60_000;
 
 /** Every step runs a second time, for what was being written during the first. */
 const stepsOf = (holders: TenantData[]): DeletionStep[] => {
@@ -53,51 +51,19 @@ async function runSteps(
   return finish(db, job);
 }
 
-/** Runs stored deletions, one at a time. Each is held under a lease, so any replica takes over from one that died. */
-export function startDeletionRunner(
-  { db, urgentDb, log, signals, settings }: Context,
-  holders: TenantData[],
-): Task {
-  const { leaseMs } = settings;
+export function startDeletionRunner(context: Context, holders: TenantData[]): Task {
+  const { db, log } = context;
   const steps = stepsOf(holders);
-
-  async function run(job: Deletion, stopping: AbortSignal): Promise<void> {
-    const renewal = startLoop({
-      name: "Renewing the lease of a tenant's deletion",
-      everyMs: leaseMs / 3,
-      log,
-      runOnce: () => updateClaimed(urgentDb, job, { heldUntil: inMs(leaseMs) }),
-    });
-    try {
-      const finished = await runSteps(db, job, steps, stopping).finally(() => renewal.stop());
-      if (!finished) await updateClaimed(db, job, { heldUntil: inMs(0) });
-    } catch (err) {
+  return startJobRunner<Deletion>(context, {
+    loopNames: { running: 'Deleting tenants', renewing: "Renewing the lease of a tenant's deletion" },
+    topic: DELETIONS_TOPIC,
+    claim: claimDeletion,
+    updateClaimed,
+    run: (job, stopping) => runSteps(db, job, steps, stopping),
+    logFailure: ({ id }, err) =>
       log.error(
-        { err, deletion: deletionIds.format(job.id) },
+        { err, deletion: deletionIds.format(id) },
         "A tenant's deletion failed and will be tried again",
-      );
-      const pauseMs = Math.min(MAX_PAUSE_MS, 1000 * 2 ** job.failures);
-      await updateClaimed(db, job, { failures: sql`failures + 1`, heldUntil: inMs(pauseMs) });
-    }
-  }
-
-  const loop = startLoop({
-    name: 'Deleting tenants',
-    everyMs: leaseMs / 3,
-    log,
-    async runOnce(stopping) {
-      while (!stopping.aborted) {
-        const job = await claimDeletion(db, leaseMs);
-        if (!job) return;
-        await run(job, stopping);
-      }
-    },
+      ),
   });
-  const unsubscribe = signals.subscribe(DELETIONS_TOPIC, loop.wake);
-  return {
-    stop() {
-      unsubscribe();
-      return loop.stop();
-    },
-  };
 }

@@ -11,7 +11,7 @@ import { given, type PageRequest, rowCursor, toPage } from '#libs/platform/db/pa
 import { revokeKeysOfTenant } from '#libs/platform/http/api-keys';
 import { only } from '#libs/platform/runtime/collections';
 import { sleep } from '#libs/platform/runtime/waiting';
-import { inMs } from '../personal-data/jobs.js';
+import { msFromNow } from '../stored-jobs.js';
 
 export type Deletion = typeof tenantDeletions.$inferSelect;
 
@@ -64,7 +64,7 @@ export function requestDeletion(db: Db, tenant: string): Promise<Deletion | unde
 export async function claimDeletion(db: Db, leaseMs: number): Promise<Deletion | undefined> {
   const [claimed] = await db.orm
     .update(tenantDeletions)
-    .set({ claim: sql`claim + 1`, heldUntil: inMs(leaseMs) })
+    .set({ claim: sql`claim + 1`, heldUntil: msFromNow(leaseMs) })
     .where(
       sql`id = (
       select id from tenant_deletions where finished_at is null and held_until <= now()
