@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import {
-  externalId,
-  idParams,
-  pageOf,
-  pageQuery,
-  shortText,
-  utcInstant,
-} from '#libs/platform/contracts/primitives';
+  changeManyMembers,
+  changeMembers,
+  lookUpMembers,
+  memberRemoval,
+} from '#libs/pipeline/users/membership-schemas';
+import { idParams, pageOf, pageQuery, shortText, utcInstant } from '#libs/platform/contracts/primitives';
 import { defineRoute } from '#libs/platform/contracts/route';
 import { tenantParams } from './routes.js';
 
@@ -15,43 +14,32 @@ const member = z
   .meta({ id: 'TenantMember' });
 export type TenantMember = z.infer<typeof member>;
 
-/** A tenant's key may write to its members, so it cannot be allowed to choose who they are. */
-const change = { service: 'directory', access: ['users'] } as const;
-const lookUp = {
-  ...change,
-  tenantKeys: 'own',
-  access: ['users', 'broadcast', 'operate'],
-  method: 'GET',
-} as const;
+const lookUp = { ...lookUpMembers, tenantKeys: 'own' } as const;
 const membership = {
   path: '/v1/tenants/{id}/members/{userId}',
   params: tenantParams.extend({ userId: shortText }),
 } as const;
-const manyMembers = {
-  ...change,
-  method: 'POST',
-  params: tenantParams,
-  batch: { field: 'userIds', entry: externalId },
-  repeatable: 'always',
-} as const;
 const page = z.strictObject(pageQuery);
 
+/** A tenant's key may send to its members, so it may take members out but never add any. */
 export const memberRoutes = {
   addTenantMembers: defineRoute({
-    ...manyMembers,
+    ...changeManyMembers,
     path: '/v1/tenants/{id}/members/batch',
     summary: 'Add many users to a tenant',
+    params: tenantParams,
     response: member,
   }),
   removeTenantMembers: defineRoute({
-    ...manyMembers,
+    ...changeManyMembers,
     tenantKeys: 'own',
     path: '/v1/tenants/{id}/members/batch-delete',
     summary: 'Take many users out of a tenant',
-    response: z.object({ userId: z.string(), removed: z.boolean() }),
+    params: tenantParams,
+    response: memberRemoval,
   }),
   putTenantMember: defineRoute({
-    ...change,
+    ...changeMembers,
     ...membership,
     method: 'PUT',
     summary: 'Add a user to a tenant; an unknown id creates a bare user or tenant',
@@ -60,7 +48,7 @@ export const memberRoutes = {
   }),
   getTenantMember: defineRoute({ ...lookUp, ...membership, summary: 'Get a membership', response: member }),
   deleteTenantMember: defineRoute({
-    ...change,
+    ...changeMembers,
     ...membership,
     tenantKeys: 'own',
     method: 'DELETE',
