@@ -2,13 +2,11 @@ import { NativeSelect, Stack, TextInput } from '@mantine/core';
 import type { DestinationView } from '#libs/pipeline/destinations/routes';
 import { route } from '../api.js';
 import {
+  DestinationFields,
+  destinationOf,
+  destinationValuesOf,
   PRODUCT_NAMES,
   RateFields,
-  rateOf,
-  rateValuesOf,
-  RoomFields,
-  roomOf,
-  roomValuesOf,
   sendTest,
   TEST_ACCEPTED,
 } from '../parts/account-fields.js';
@@ -24,12 +22,11 @@ const pathOf = (key: string) => route`/v1/destinations/${key}`;
 
 function DestinationForm({ saved, etag }: Editing<DestinationView>) {
   const form = useForm({
-    initial: { key: saved?.key ?? '', ...roomValuesOf(saved), ...rateValuesOf(saved?.rateLimit) },
+    initial: { key: saved?.key ?? '', ...destinationValuesOf(saved) },
     etag,
     creates: saved ? undefined : 'key',
     required: ['key', 'url'],
-    submit: (values, send) =>
-      send('PUT', pathOf(values.key), { ...roomOf(values), rateLimit: rateOf(values) }),
+    submit: (values, send) => send('PUT', pathOf(values.key), destinationOf(values)),
   });
   return (
     <Form form={form}>
@@ -37,7 +34,7 @@ function DestinationForm({ saved, etag }: Editing<DestinationView>) {
         {!saved && <TextInput label={t('Key', '标识')} placeholder="ops" {...form.field('key')} />}
         <NativeSelect label={t('Product', '产品')} data={optionsOf(PRODUCT_NAMES)} {...form.field('type')} />
       </SideBySide>
-      <RoomFields form={form} />
+      <DestinationFields form={form} />
       <RateFields form={form} unlimited={t("The product's own limit", '该产品自身的限制')} />
     </Form>
   );

@@ -35,25 +35,27 @@ export const RateFields = ({ form, unlimited }: { form: FormWith<RateValues>; un
   </SideBySide>
 );
 
-export const roomValuesOf = (saved?: DestinationView) => ({
+export const destinationValuesOf = (saved?: DestinationView) => ({
+  ...rateValuesOf(saved?.rateLimit),
   type: (saved?.type ?? 'slack') as string,
   url: saved?.url ?? '',
   secret: '',
   chatId: saved?.chatId ?? '',
   threadId: (saved?.threadId ?? '') as string | number,
 });
-type RoomValues = ReturnType<typeof roomValuesOf>;
+type DestinationValues = ReturnType<typeof destinationValuesOf>;
 
 const canSign = (type: string) => type === 'dingtalk' || type === 'feishu';
 
-export const roomOf = ({ type, url, secret, chatId, threadId }: RoomValues) => ({
+export const destinationOf = ({ type, url, secret, chatId, threadId, ...rate }: DestinationValues) => ({
   type,
   url,
   secret: canSign(type) ? secret || undefined : null,
   ...(type === 'telegram' && { chatId, threadId: Number(threadId) || undefined }),
+  rateLimit: rateOf(rate),
 });
 
-export function RoomFields({ form }: { form: FormWith<RoomValues> }) {
+export function DestinationFields({ form }: { form: FormWith<DestinationValues> }) {
   const isTelegram = form.values.type === 'telegram';
   return (
     <>

@@ -1,5 +1,6 @@
 // The plain names of fields and of their values. A field that is not listed is shown under its own name.
 import { language, t } from '../../words/language.js';
+import { DAYS } from '../../words/schedules.js';
 import type { Schema } from '../document/schema.js';
 import type { Path } from '../document/values.js';
 
@@ -157,13 +158,7 @@ const VALUES = new Map(
     skip: t('Skip', '跳过'),
     resend: t('Send again', '重新发送'),
     hold: t('Hold', '暂缓'),
-    mon: t('Mon', '周一'),
-    tue: t('Tue', '周二'),
-    wed: t('Wed', '周三'),
-    thu: t('Thu', '周四'),
-    fri: t('Fri', '周五'),
-    sat: t('Sat', '周六'),
-    sun: t('Sun', '周日'),
+    ...DAYS,
   }),
 );
 

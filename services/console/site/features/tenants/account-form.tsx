@@ -2,13 +2,12 @@ import { NativeSelect, PasswordInput, TextInput } from '@mantine/core';
 import type { AccountView } from '#libs/features/tenants/account-routes';
 import { type Page, route } from '../../api.js';
 import {
+  DestinationFields,
+  destinationOf,
+  destinationValuesOf,
   PRODUCT_NAMES,
   RateFields,
   rateOf,
-  rateValuesOf,
-  RoomFields,
-  roomOf,
-  roomValuesOf,
 } from '../../parts/account-fields.js';
 import { agreesTo } from '../../parts/confirm.js';
 import { Declined, Form, useForm } from '../../parts/form.js';
@@ -66,8 +65,7 @@ export function AccountForm({
   const form = useForm({
     initial: {
       ...(Object.fromEntries(Object.keys(OPTION_LABELS).map((name) => [name, ''])) as Record<Option, string>),
-      ...roomValuesOf(),
-      ...rateValuesOf(),
+      ...destinationValuesOf(),
       type: 'smtp',
       key: '',
       further: rowsOf({}),
@@ -101,7 +99,7 @@ export function AccountForm({
           rateLimit: rateOf(values),
         },
         webhook: { url },
-        messenger: { ...roomOf(values), rateLimit: rateOf(values) },
+        messenger: destinationOf(values),
       };
       return send<{ secret?: string }>('PUT', pathOfAccount(tenant, { channel, key }), bodies[channel]);
     },
@@ -121,7 +119,7 @@ export function AccountForm({
         const Field = NOT_SECRET.includes(name) ? TextInput : PasswordInput;
         return <Field key={name} label={OPTION_LABELS[name]} autoComplete="off" {...form.field(name)} />;
       })}
-      {channel !== 'email' && <RoomFields form={form} />}
+      {channel !== 'email' && <DestinationFields form={form} />}
       {channel !== 'webhook' && (
         <MoreFields label={t('Further settings', '其他设置')} isInUse={false}>
           <RateFields form={form} unlimited={t('The default', '默认')} />

@@ -6,7 +6,7 @@ import { ChoiceFilter } from '../../parts/filters.js';
 import { List } from '../../parts/tables.js';
 import { useFilter } from '../../url-state.js';
 import { ACTIONS } from '../../words/actions.js';
-import { asText, moment, NONE } from '../../words/format.js';
+import { moment, namedValues } from '../../words/format.js';
 import { t } from '../../words/language.js';
 
 const ACTION_OPTIONS = Object.entries(ACTIONS).map(([value, label = value]) => ({ value, label }));
@@ -59,13 +59,7 @@ export function ActionLog() {
               </>
             ),
           ],
-          [
-            t('Details', '详情'),
-            ({ details }) =>
-              Object.entries(details)
-                .map(([name, value]) => `${name}: ${asText(value)}`)
-                .join(', ') || NONE,
-          ],
+          [t('Details', '详情'), ({ details }) => namedValues(details)],
         ]}
       />
     </Stack>
