@@ -1,6 +1,6 @@
-import { cpSync, existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '#libs/platform/runtime/errors';
+import { cacheFolder } from './cached-folder.js';
 import { PROJECT_ROOT, type Stack } from './stack.js';
 
 /** It lies in `dist`, so that each build makes it anew. */
@@ -16,13 +16,5 @@ export async function copyEmptyDatabase(stack: Stack): Promise<void> {
 
   const migration = stack.cli(['migrate']);
   if ((await migration.exited) !== 0) throw new Error(`Creating the database failed:\n${migration.text}`);
-  const unfinished = mkdtempSync(`${SAVED}-`);
-  cpSync(own, unfinished, { recursive: true });
-  try {
-    renameSync(unfinished, SAVED);
-  } catch (error) {
-    // Another test file has saved one meanwhile.
-    if (errorCode(error) !== 'ENOTEMPTY') throw error;
-    rmSync(unfinished, { recursive: true });
-  }
+  await cacheFolder(SAVED, (unfinished) => cpSync(own, unfinished, { recursive: true }));
 }

@@ -1,8 +1,8 @@
 // Earlier releases of Belfry, taken from the git history, for tests that run them beside this code.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, extname, join } from 'node:path';
-import { errorCode } from '#libs/platform/runtime/errors';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { cacheFolder } from './cached-folder.js';
 import { PROJECT_ROOT } from './stack.js';
 
 /** The release that this one replaces. */
@@ -43,23 +43,13 @@ async function compile(folder: string): Promise<void> {
  */
 export async function buildPreviousRelease(): Promise<BuiltRelease> {
   const folder = join(PROJECT_ROOT, '.cache/releases', PREVIOUS_RELEASE.version);
-  const built = { folder, command: join(folder, 'dist/services/cli/main.js') };
-  if (existsSync(folder)) return built;
-
-  mkdirSync(dirname(folder), { recursive: true });
-  const unfinished = mkdtempSync(`${folder}-`);
-  const archive = join(unfinished, 'release.tar');
-  execFileSync('git', ['archive', '--output', archive, PREVIOUS_RELEASE.commit], { cwd: PROJECT_ROOT });
-  execFileSync('tar', ['-xf', archive], { cwd: unfinished });
-  await compile(unfinished);
-  // Its examples begin by running this script, which would install and build it all over again.
-  writeFileSync(join(unfinished, 'scripts/set-up.mjs'), '');
-  try {
-    renameSync(unfinished, folder);
-  } catch (error) {
-    // Another test file has built it meanwhile.
-    if (errorCode(error) !== 'ENOTEMPTY') throw error;
-    rmSync(unfinished, { recursive: true });
-  }
-  return built;
+  await cacheFolder(folder, async (unfinished) => {
+    const archive = join(unfinished, 'release.tar');
+    execFileSync('git', ['archive', '--output', archive, PREVIOUS_RELEASE.commit], { cwd: PROJECT_ROOT });
+    execFileSync('tar', ['-xf', archive], { cwd: unfinished });
+    await compile(unfinished);
+    // Its examples begin by running this script, which would install and build it all over again.
+    writeFileSync(join(unfinished, 'scripts/set-up.mjs'), '');
+  });
+  return { folder, command: join(folder, 'dist/services/cli/main.js') };
 }

@@ -4,6 +4,7 @@ import type { PushContent } from '#libs/channels/push/channel';
 import { deliveryIds } from '#libs/pipeline/deliveries/routes';
 import { type Message, type Outcome, unsendable } from '#libs/pipeline/sender/provider';
 import { LOW } from '#libs/platform/contracts/priorities';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 
 export const MAX_PAYLOAD_BYTES = 4096;
 const MAX_COLLAPSE_ID_BYTES = 64;
@@ -60,8 +61,6 @@ export function linkKind(url = ''): 'web' | 'app' | 'none' {
   if (/^https:\/\//i.test(url)) return 'web';
   return /^(?!http:)[a-z][a-z\d+.-]*:/i.test(url) ? 'app' : 'none';
 }
-
-export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
 /** Builds a payload that fits, by cutting its text. Data is never cut: an app could not read half of it. */
 export function fitPayload<Payload>(

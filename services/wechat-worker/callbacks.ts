@@ -1,7 +1,7 @@
 // What WeChat posts to an app's server address. It may be XML or JSON, and plain or encrypted.
-import { timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import type { Callback, ProviderReceipt } from '#libs/pipeline/sender/provider';
+import { isSameSecret } from '#libs/platform/runtime/same-secret';
 import { withQuotedIds } from './long-ids.js';
 
 /** WeChat gives up on a callback within half a minute. The rest allows for clocks that differ. */
@@ -19,10 +19,7 @@ export async function isSigned(
   const isRecent = Math.abs(Date.now() - Number(timestamp) * 1000) <= MAX_AGE_MS;
   if (!isRecent || !/^[\da-f]{40}$/.test(signature)) return false;
   const { getSignature } = await import('@wecom/crypto');
-  return timingSafeEqual(
-    Buffer.from(signature),
-    Buffer.from(getSignature(token, timestamp, nonce, encrypted)),
-  );
+  return isSameSecret(signature, getSignature(token, timestamp, nonce, encrypted));
 }
 
 async function fieldsOf(text: string): Promise<unknown> {

@@ -12,6 +12,7 @@ import {
   utcInstant,
 } from '#libs/platform/contracts/primitives';
 import { defineRoute } from '#libs/platform/contracts/route';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 import { tenantParams } from './routes.js';
 
 const MAX_OPTIONS_BYTES = 16 * 1024;
@@ -20,7 +21,7 @@ const mailProviderInput = z.strictObject({
   type: z.enum(['smtp', 'ses', 'sendgrid', 'postmark', 'mailgun', 'resend']),
   options: jsonObject
     .refine(
-      (options) => Buffer.byteLength(JSON.stringify(options)) <= MAX_OPTIONS_BYTES,
+      (options) => jsonBytes(options) <= MAX_OPTIONS_BYTES,
       `must be at most ${MAX_OPTIONS_BYTES} bytes of JSON`,
     )
     .describe('The fields that this type has in the configuration file, such as `url` and `from`.'),

@@ -12,6 +12,7 @@ import {
   utcInstant,
 } from '#libs/platform/contracts/primitives';
 import { defineRoute } from '#libs/platform/contracts/route';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 
 /** A worker reads the tenants of a whole batch at once, so each must be small. */
 const MAX_DATA_BYTES = 16 * 1024;
@@ -29,10 +30,7 @@ export const tenantPatch = z.strictObject({
   locale: locale.nullish().describe('For recipients who have none of their own.'),
   timezone: timeZone.nullish().describe('For recipients who have none of their own.'),
   data: jsonObject
-    .refine(
-      (data) => Buffer.byteLength(JSON.stringify(data)) <= MAX_DATA_BYTES,
-      `must be at most ${MAX_DATA_BYTES} bytes of JSON`,
-    )
+    .refine((data) => jsonBytes(data) <= MAX_DATA_BYTES, `must be at most ${MAX_DATA_BYTES} bytes of JSON`)
     .nullish()
     .describe('For templates, and replaced as a whole. The built-in layout shows its `logoUrl` and `color`.'),
   preferences: tenantPreferences.nullish().describe('Its defaults and locks, replaced as a whole.'),

@@ -4,20 +4,10 @@ import type { Step } from '#libs/channels/list';
 import type { NewDelivery } from '#libs/pipeline/deliveries/planned-delivery';
 import { durationMs } from '#libs/platform/contracts/durations';
 import { instant } from '#libs/platform/contracts/primitives';
+import { valueAt } from '#libs/platform/runtime/collections';
 
 /** The length of a step's delay. It is 0 for a delay that ends at a time in the event. */
 export const fixedDelayMs = ({ delay }: Step) => (typeof delay === 'string' ? durationMs(delay) : 0);
-
-const valueAt = (event: EventFacts, path: string) =>
-  path
-    .split('.')
-    .reduce<unknown>(
-      (value, name) =>
-        typeof value === 'object' && value !== null && Object.hasOwn(value, name)
-          ? (value as Record<string, unknown>)[name]
-          : undefined,
-      event,
-    );
 
 /** When the delay ends for this event, or why that cannot be told. */
 export function endOfDelay(
@@ -25,7 +15,7 @@ export function endOfDelay(
   event: EventFacts,
   now: number,
 ): { at: number } | { fault: string } {
-  const value = valueAt(event, until) ?? undefined;
+  const value = valueAt(event, until.split('.')) ?? undefined;
   const time = instant.safeParse(value).data;
   if (!time) {
     const cause =

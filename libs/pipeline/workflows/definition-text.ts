@@ -4,6 +4,7 @@ import { externalId, MAX_EVENT_BYTES } from '#libs/platform/contracts/primitives
 import type { FieldError } from '#libs/platform/contracts/problem';
 import { readOnlyFieldsOf, withoutReadOnly } from '#libs/platform/contracts/read-only';
 import type { Route } from '#libs/platform/contracts/route';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 import type { YamlFile } from '#libs/platform/runtime/yaml-file';
 
 /** The fields of a file that are no part of its definition. `$schema` is how a JSON file names its schema to editors. */
@@ -20,7 +21,7 @@ export function readDefinition<Schema extends z.ZodType>(
 ) {
   const { $schema, key, ...rest } = source.parse(z.looseObject(fileFields));
   // Aliases can make a short text stand for a long definition.
-  if (Buffer.byteLength(JSON.stringify(rest)) > MAX_EVENT_BYTES)
+  if (jsonBytes(rest) > MAX_EVENT_BYTES)
     throw source.refuse([{ path: '', message: `is over the limit of ${MAX_EVENT_BYTES} bytes` }]);
   const definition = source.parse(route.body, withoutReadOnly(rest, readOnlyFieldsOf(route)));
   const errors = errorsOf?.(definition) ?? [];

@@ -76,6 +76,8 @@ function inKeyOrder(value: unknown): unknown {
 /** Text that is equal for equal values, whatever the order of their keys. Absent values are left out. */
 export const canonicalJson = (value: unknown): string => JSON.stringify(inKeyOrder(value)) ?? 'null';
 
+export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
 /** Sorts rows in place into the order of a list of their ids. */
 export function sortLike<Row extends { id: number }>(ids: readonly number[], rows: Row[]): Row[] {
   if (rows.every(({ id }, index) => id === ids[index])) return rows;

@@ -5,8 +5,7 @@ import { invalidField } from '#libs/platform/contracts/problem';
 import type { Db } from '#libs/platform/db/database';
 import { type PageRequest, textCursor, toPage } from '#libs/platform/db/paging';
 import { groupBy } from '#libs/platform/runtime/collections';
-
-const DAY_MS = 86_400_000;
+import { DAY_MS } from '#libs/platform/schedule/wall-time';
 
 interface Period {
   since: Date;

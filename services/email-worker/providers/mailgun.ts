@@ -3,11 +3,11 @@ import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import { credential, defineProvider, origin, type Outcome } from '#libs/pipeline/sender/provider';
+import { isSameSecret } from '#libs/platform/runtime/same-secret';
 import type { ApiMail } from './api/api-mail.js';
 import {
   ID_FIELD,
   isRecent,
-  isSameSecret,
   optionalText,
   receiptsFor,
   type ReportType,

@@ -7,8 +7,9 @@ import {
   origin,
   type Outcome,
 } from '#libs/pipeline/sender/provider';
+import { isSameSecret } from '#libs/platform/runtime/same-secret';
 import { type ApiMail, mailboxText } from './api/api-mail.js';
-import { ID_FIELD, isSameSecret, optionalText, receiptsFor, type ReportType } from './api/callbacks.js';
+import { ID_FIELD, optionalText, receiptsFor, type ReportType } from './api/callbacks.js';
 import { mailServiceAdapter, senderRefused } from './api/mail-service.js';
 import { MAIL_DEFAULTS, requireOneUse, sender } from './api/options.js';
 

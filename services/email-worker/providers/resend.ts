@@ -8,6 +8,7 @@ import {
   origin,
   type Outcome,
 } from '#libs/pipeline/sender/provider';
+import { isSameSecret } from '#libs/platform/runtime/same-secret';
 import { type ApiMail, mailboxText } from './api/api-mail.js';
 import {
   headerIn,
@@ -15,7 +16,6 @@ import {
   ID_FIELD,
   ID_HEADER,
   isRecent,
-  isSameSecret,
   optionalText,
   receiptsFor,
   type ReportType,

@@ -3,7 +3,8 @@ import type { MessengerContent } from '#libs/channels/messenger/channel';
 import type { Block } from '#libs/channels/messenger/markdown';
 import { ZERO_WIDTH_SPACE } from '#libs/channels/messenger/native';
 import { EVERYONE } from '#libs/channels/messenger/step';
-import { fitted, jsonBytes, linkBlocks, titleBlocks } from './fitting.js';
+import { jsonBytes } from '#libs/platform/runtime/collections';
+import { fitted, linkBlocks, titleBlocks } from './fitting.js';
 import { type Dialect, markupOf, withoutMentions } from './markup.js';
 
 const MAX_TEXT_LENGTH = 5000;

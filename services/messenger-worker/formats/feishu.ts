@@ -2,7 +2,8 @@ import type { MessengerContent } from '#libs/channels/messenger/channel';
 import type { Block } from '#libs/channels/messenger/markdown';
 import { ZERO_WIDTH_SPACE } from '#libs/channels/messenger/native';
 import { EVERYONE } from '#libs/channels/messenger/step';
-import { fitted, jsonBytes } from './fitting.js';
+import { jsonBytes } from '#libs/platform/runtime/collections';
+import { fitted } from './fitting.js';
 import { type Dialect, markupOf } from './markup.js';
 
 /** A custom bot takes 20 kB, and the signature is added later. An app takes 30 kB. */

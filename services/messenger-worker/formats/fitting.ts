@@ -39,8 +39,6 @@ export function fitted<Payload>(
   return writeCut(cutToFit(text, (cut) => cut !== text && fits(writeCut(cut))) || '…');
 }
 
-export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
-
 /** Whether a link's text is an address, and not words. */
 export const isBareLink = ({ text, url }: Span) =>
   url !== undefined && URL.canParse(text) && new URL(text).href === url;

@@ -4,7 +4,8 @@ import type { MessengerContent } from '#libs/channels/messenger/channel';
 import type { Block, Span } from '#libs/channels/messenger/markdown';
 import { ZERO_WIDTH_SPACE } from '#libs/channels/messenger/native';
 import { EVERYONE, EVERYONE_ONLINE } from '#libs/channels/messenger/step';
-import { fitted, jsonBytes, linkBlocks } from './fitting.js';
+import { jsonBytes } from '#libs/platform/runtime/collections';
+import { fitted, linkBlocks } from './fitting.js';
 import { withoutMentions } from './markup.js';
 
 /** Slack asks for no more than this in `text`. */

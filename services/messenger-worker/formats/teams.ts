@@ -1,7 +1,8 @@
 import type { MessengerContent } from '#libs/channels/messenger/channel';
 import type { Block, Span } from '#libs/channels/messenger/markdown';
 import { ZERO_WIDTH_SPACE } from '#libs/channels/messenger/native';
-import { fitted, jsonBytes, linesOf } from './fitting.js';
+import { jsonBytes } from '#libs/platform/runtime/collections';
+import { fitted, linesOf } from './fitting.js';
 
 /** Teams takes 28 kB, which includes what the workflow adds. */
 const MAX_BYTES = 24_000;

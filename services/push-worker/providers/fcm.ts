@@ -7,18 +7,11 @@ import { deliveryIds } from '#libs/pipeline/deliveries/routes';
 import type { ConnectionSetup } from '#libs/pipeline/sender/http-client';
 import { type Deadline, defineProvider, type Outcome } from '#libs/pipeline/sender/provider';
 import { httpUrl, settingName } from '#libs/platform/contracts/primitives';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 import { errorCode, errorMessage } from '#libs/platform/runtime/errors';
 import { appleFields, appleHeaders } from '../apple-message.js';
 import { openSocket } from '../open-socket.js';
-import {
-  dataWithBadge,
-  fitPayload,
-  jsonBytes,
-  linkKind,
-  type Push,
-  pushOf,
-  type PushText,
-} from '../push-message.js';
+import { dataWithBadge, fitPayload, linkKind, type Push, pushOf, type PushText } from '../push-message.js';
 import { accountTokens, serviceAccountFile } from './fcm/fcm-account.js';
 import { outcomeOfRefusal } from './fcm/fcm-outcomes.js';
 import { type FcmExchange, instrument } from './fcm/fcm-transport.js';

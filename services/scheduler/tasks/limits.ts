@@ -5,7 +5,7 @@ import type { TaskReminder } from '#libs/features/tasks/routes';
 import { limitReached, type TokenLimits } from '#libs/pipeline/users/token-limits';
 import type { Schedule } from '#libs/platform/contracts/schedules';
 import { type Db, epochMs, lockUntilCommit } from '#libs/platform/db/database';
-import { only } from '#libs/platform/runtime/collections';
+import { jsonBytes, only } from '#libs/platform/runtime/collections';
 import { mostFiringsPerDay } from '#libs/platform/schedule/daily-firings';
 import { DAY_MS } from '#libs/platform/schedule/wall-time';
 import type { Task } from './lookup.js';
@@ -60,8 +60,7 @@ async function usageOf(
     firingsPerDay:
       status === 'open' ? await firingsOf([{ reminders, dueAt: dueAt?.getTime() ?? null }], now) : 0,
     // Each reminder is stored with its own copy of the task's text.
-    taskBytes:
-      Buffer.byteLength(text) * (1 + reminders.length) + Buffer.byteLength(JSON.stringify(reminders)),
+    taskBytes: Buffer.byteLength(text) * (1 + reminders.length) + jsonBytes(reminders),
   };
 }
 

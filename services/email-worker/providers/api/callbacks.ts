@@ -1,5 +1,4 @@
 // What the mail services' callbacks have in common.
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
 import { readMailbox } from '#libs/channels/email/mailbox';
 import type { Receipt } from '#libs/pipeline/deliveries/receipt';
@@ -53,12 +52,6 @@ export function receiptsFor({ type, recipient, status, ...rest }: Report): Provi
   const address = readMailbox(recipient ?? '')?.address;
   return type && address ? [{ ...MEANINGS[type], ...rest, address, perRecipient: true }] : [];
 }
-
-const sha256 = (text: string) => createHash('sha256').update(text).digest();
-
-/** It takes the same time wherever the two differ. */
-export const isSameSecret = (given: string, expected: string) =>
-  timingSafeEqual(sha256(given), sha256(expected));
 
 export const isRecent = (signedAtMs: number, now: number, minutes: number) =>
   Math.abs(now - signedAtMs) <= minutes * 60_000;

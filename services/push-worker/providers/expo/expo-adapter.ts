@@ -3,7 +3,8 @@ import type { PushContent } from '#libs/channels/push/channel';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import type { Adapter, AdapterSetup, FetchedReceipt, Outcome } from '#libs/pipeline/sender/provider';
 import { durationMs } from '#libs/platform/contracts/durations';
-import { dataWithBadge, fitPayload, jsonBytes, type Push, pushOf } from '../../push-message.js';
+import { jsonBytes } from '#libs/platform/runtime/collections';
+import { dataWithBadge, fitPayload, type Push, pushOf } from '../../push-message.js';
 import type { ExpoOptions } from './expo-options.js';
 
 /** Expo adds the project's name and id to what it hands to Apple and Google, within the same 4,096 bytes. */

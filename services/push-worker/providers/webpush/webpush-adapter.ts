@@ -12,8 +12,9 @@ import {
   retryAfterMs,
   unsendable,
 } from '#libs/pipeline/sender/provider';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 import { AddressGuard } from '#libs/platform/service/address-guard';
-import { dataWithBadge, fitPayload, jsonBytes, type Push, pushOf } from '../../push-message.js';
+import { dataWithBadge, fitPayload, type Push, pushOf } from '../../push-message.js';
 import type { WebPushOptions } from './webpush-options.js';
 import { ENCRYPTION_BYTES, encryptFor } from './encryption.js';
 import { withUserShare } from './user-share.js';
