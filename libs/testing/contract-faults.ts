@@ -44,7 +44,7 @@ function bodyFaults(schema: z.ZodType, body: unknown): string[] {
 
 const mediaTypeOf = ({ type }: RawAnswer) => type?.toString().split(';')[0];
 
-export function refusalFaults(answer: RawAnswer): string[] {
+function refusalFaults(answer: RawAnswer): string[] {
   if (mediaTypeOf(answer) !== 'application/problem+json') return ['it is not a problem document'];
   const problem = JSON.parse(answer.text) as { status: number; code: string };
   return [

@@ -9,7 +9,7 @@ import { eventually } from '#libs/testing/waiting';
 import { obtain } from '../matrix/releases.js';
 import type { Resource } from './objects.js';
 
-export const NAMESPACE = 'notify';
+const NAMESPACE = 'notify';
 const START_PATIENCE_MS = 300_000;
 
 /** Where the API keeps the namespace's objects of one kind. */

@@ -5,7 +5,7 @@ import type { Cluster } from './cluster.js';
 import type { LocalNode } from './local-node.js';
 import type { Resource, Workload } from './objects.js';
 
-export const CHART = 'infra/helm';
+const CHART = 'infra/helm';
 
 export async function outputOf(program: Program): Promise<string> {
   if ((await program.exited) !== 0) throw new Error(program.text);

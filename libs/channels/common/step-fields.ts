@@ -69,7 +69,7 @@ const stepWindow = z
   .meta({ id: 'StepWindow' });
 
 /** What can start a fallback step. Each is the state or the reason that the first delivery ended with. */
-export const FALLBACK_CAUSES = [
+const FALLBACK_CAUSES = [
   'no_address',
   'failed',
   'bounced',

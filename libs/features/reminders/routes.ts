@@ -71,7 +71,7 @@ function checkReach(reminder: ReminderInput, context: z.RefinementCtx): void {
   else if (!recipients?.length && !audience) refuse('must name someone, unless there is an audience');
 }
 
-export const reminderStatus = z.enum(['active', 'paused', 'finished']);
+const reminderStatus = z.enum(['active', 'paused', 'finished']);
 
 export const reminderView = z
   .object({

@@ -10,7 +10,7 @@ export const typeAmong = (type: SQL, patterns: string | string[]) => sql`exists 
   where case when right(pattern, 1) = '*' then starts_with(${type}, left(pattern, -1)) else ${type} = pattern end)`;
 
 /** A query for the first event that cancels the event `e`. Subjects' types are compared only if both have one. */
-export const cancellerOf = (cancelOn: string | string[]) => sql`
+const cancellerOf = (cancelOn: string | string[]) => sql`
   select c.id, c.type from (select * from events where subject_id = e.subject_id and id > e.id offset 0) c
   where c.tenant is not distinct from e.tenant and ${typeAmong(sql`c.type`, cancelOn)}
     and c.cancelled_at is null and (c.send_at > now()) is not true

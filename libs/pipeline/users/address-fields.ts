@@ -6,7 +6,7 @@ import { ADDRESSES, type ChannelName, MAPPED_ADDRESSES } from '#libs/channels/li
 import { shortText } from '#libs/platform/contracts/primitives';
 import { invalidField } from '#libs/platform/contracts/problem';
 
-export const MAX_ADDRESSES = 20;
+const MAX_ADDRESSES = 20;
 
 /** The addresses that have a field of their own. Stored hashes of guests depend on their order. */
 export const ADDRESS_FIELDS = ADDRESSES.flatMap(({ stored, ...address }) =>

@@ -12,7 +12,7 @@ export const withoutInvisible = (text: string) => text.replace(INVISIBLE, '');
 /** Whether the part before the @ has a dot where the standard allows one only inside quotes. */
 export const needsQuotes = (localPart: string) => /^\.|\.\.|\.$/.test(localPart);
 
-export const isPlainAddress = (text: string) => /^[!#-~]*$/.test(text);
+const isPlainAddress = (text: string) => /^[!#-~]*$/.test(text);
 
 /** An address as it is stored and sent to. It stays as it was typed, apart from stray characters around or in it. */
 export function tidyEmail(text: string): string {

@@ -1,5 +1,5 @@
 import { notifications } from '@mantine/notifications';
-import { keepPreviousData, QueryClient, useMutation, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, QueryClient, useQuery } from '@tanstack/react-query';
 import type { ProblemBody } from '#libs/platform/contracts/problem';
 import type { IdentityView } from '#libs/platform/http/session-routes';
 import { ownPath, ROOT_PATH } from './own-path.js';
@@ -7,7 +7,7 @@ import { t } from './words/language.js';
 import { REFUSALS } from './words/refusals.js';
 
 export const SESSION_PATH = '/v1/session';
-export const IDENTITY_PATH = '/v1/identity';
+const IDENTITY_PATH = '/v1/identity';
 const REFRESH_MS = 3000;
 
 export interface Page<Item> {
@@ -167,21 +167,6 @@ export function announce(message: string): void {
 export function complain(error: Error): void {
   const closeButtonProps = { 'aria-label': t('Close', '关闭') };
   notifications.show({ color: 'red', message: error.message, autoClose: 10_000, closeButtonProps });
-}
-
-/** Runs a button's action, shows whether it succeeded, and reloads the page's data. */
-export function useAction<Answer, Input = void>(
-  run: (input: Input) => Promise<Answer>,
-  success?: (answer: Answer) => string,
-) {
-  return useMutation({
-    mutationFn: run,
-    onSuccess(answer) {
-      if (success) announce(success(answer));
-      else void queryClient.invalidateQueries();
-    },
-    onError: complain,
-  });
 }
 
 export const IDENTITY_QUERY = {

@@ -139,7 +139,7 @@ export function ReviewDialog({ onClose, onPublished, ...props }: ReviewProps & {
   );
 }
 
-export function ReviewButton({ button, ...props }: ReviewProps & { button?: ButtonProps }) {
+function ReviewButton({ button, ...props }: ReviewProps & { button?: ButtonProps }) {
   const [opened, { open, close }] = useDisclosure();
   return (
     <>

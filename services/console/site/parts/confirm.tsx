@@ -73,7 +73,7 @@ interface ConfirmationProps {
 }
 
 /** The dialog alone, for a question with inputs of its own. */
-export const Confirmation = ({ opened, title, busy, onClose, onConfirm, children }: ConfirmationProps) => (
+const Confirmation = ({ opened, title, busy, onClose, onConfirm, children }: ConfirmationProps) => (
   <Modal
     opened={opened}
     onClose={() => busy || onClose()}

@@ -32,7 +32,7 @@ interface Outcome {
   errors?: FieldError[];
 }
 
-export const needsWarning = (needs: string[]) =>
+const needsWarning = (needs: string[]) =>
   t(
     `This fails for people who have no ${needs.join(' or no ')}. Give it a default: {{ ${needs[0]} | default: '…' }}`,
     `没有 ${needs.join(' 或 ')} 的用户将收不到这条消息。请提供默认值：{{ ${needs[0]} | default: '…' }}`,
