@@ -1,4 +1,5 @@
-export type { EventReceipt, EventReport } from '#libs/pipeline/events/routes';
+export type { EventReceipt } from '#libs/pipeline/events/routes';
+export type { EventReport } from '#libs/pipeline/events/view-schemas';
 export type {
   ChatChange,
   ChatView as Chat,

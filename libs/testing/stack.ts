@@ -7,7 +7,7 @@ import { Cluster, Redis } from 'ioredis';
 import pg from 'pg';
 import { stringify } from 'yaml';
 import type { DeliveryView } from '#libs/pipeline/deliveries/routes';
-import type { EventReport } from '#libs/pipeline/events/routes';
+import type { EventReport } from '#libs/pipeline/events/view-schemas';
 import type { JsonObject } from '#libs/platform/contracts/primitives';
 import { chunksOf, groupBy, only } from '#libs/platform/runtime/collections';
 import { ROUTE_GROUPS } from '#libs/product/routes';

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { EventReport, EventView } from '#libs/pipeline/events/routes';
+import type { EventView, EventReport } from '#libs/pipeline/events/view-schemas';
 import { sleep } from '#libs/platform/runtime/waiting';
 import type { Stack } from '#libs/testing/stack';
 import { Arrivals, eventually } from '#libs/testing/waiting';

@@ -2,7 +2,7 @@ import type { DeliveryReason } from '#libs/pipeline/deliveries/reasons';
 import type { DeliveryView, Tracking } from '#libs/pipeline/deliveries/routes';
 import type { Trace } from '#libs/pipeline/deliveries/search-routes';
 import type { AcknowledgementView } from '#libs/pipeline/escalation/routes';
-import type { RoutingOutcome } from '#libs/pipeline/events/routes';
+import type { RoutingOutcome } from '#libs/pipeline/events/view-schemas';
 
 /** Each reason code in words, or null if the code is clear enough. */
 const IN_WORDS: Record<string, string | null> = {

@@ -7,14 +7,9 @@ import { audienceHook, type FanOut, type StateCount } from '#libs/pipeline/event
 import { eventSize } from '#libs/pipeline/events/event-sizes';
 import { givenKeyOf, hasGivenKey } from '#libs/pipeline/events/idempotency-keys';
 import { isWithin, type Reach } from '#libs/pipeline/events/reach';
-import {
-  type eventFilter,
-  eventIds,
-  type EventReport,
-  type EventView,
-  type FanOutView,
-} from '#libs/pipeline/events/routes';
+import { type eventFilter, eventIds } from '#libs/pipeline/events/routes';
 import { events, routingNotes } from '#libs/pipeline/events/tables';
+import type { FanOutView, EventView, EventReport } from '#libs/pipeline/events/view-schemas';
 import { DRAFT_TEST } from '#libs/pipeline/workflows/test-versions';
 import type { Db } from '#libs/platform/db/database';
 import { given, rowCursor } from '#libs/platform/db/paging';

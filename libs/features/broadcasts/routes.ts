@@ -1,6 +1,6 @@
 import { CHANNELS_NEEDING_CONTACT } from '#libs/channels/list';
 import { z } from 'zod';
-import { eventView, FAN_OUT_STATUSES } from '#libs/pipeline/events/routes';
+import { eventView, FAN_OUT_STATUSES } from '#libs/pipeline/events/view-schemas';
 import { audience } from '#libs/pipeline/users/audience-schema';
 import { idParams, pageOf, pageQuery, shortText, tenantId } from '#libs/platform/contracts/primitives';
 import { defineRoute } from '#libs/platform/contracts/route';

@@ -3,7 +3,8 @@ import { boolean, index, integer, json, pgTable, primaryKey, text, uniqueIndex }
 import type { EventPayload } from '#libs/channels/common/event-payload';
 import type { Acknowledger } from '#libs/pipeline/escalation/acknowledgement';
 import { code, instant, instantNow, rowId, serialId } from '#libs/platform/db/columns';
-import type { Recipient, RoutingOutcome } from './routes.js';
+import type { Recipient } from './routes.js';
+import type { RoutingOutcome } from './view-schemas.js';
 
 export const events = pgTable(
   'events',

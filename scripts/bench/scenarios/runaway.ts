@@ -1,4 +1,4 @@
-import type { EventReport } from '#libs/pipeline/events/routes';
+import type { EventReport } from '#libs/pipeline/events/view-schemas';
 import { sleep } from '#libs/platform/runtime/waiting';
 import type { Stack } from '#libs/testing/stack';
 import { type Bench, median, secondsFor } from '../bench.js';

@@ -1,5 +1,5 @@
 import type { DeliveryView } from '#libs/pipeline/deliveries/routes';
-import type { EventReport, EventView } from '#libs/pipeline/events/routes';
+import type { EventView, EventReport } from '#libs/pipeline/events/view-schemas';
 import type { Server } from '../api.js';
 
 const EVENTS_SHOWN = 10;

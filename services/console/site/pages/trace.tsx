@@ -4,7 +4,7 @@ import { Fragment } from 'react';
 import type { DeliveryView } from '#libs/pipeline/deliveries/routes';
 import type { Trace } from '#libs/pipeline/deliveries/search-routes';
 import { isPending } from '#libs/pipeline/deliveries/states';
-import type { EventReport, EventView } from '#libs/pipeline/events/routes';
+import type { EventView, EventReport } from '#libs/pipeline/events/view-schemas';
 import { route, useApi } from '../api.js';
 import { Acknowledge, Acknowledgement } from '../parts/acknowledgement.js';
 import { Empty, Loaded, Panel, Small, StateBadge, TraceLink, UserLink } from '../parts/basics.js';

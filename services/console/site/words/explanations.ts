@@ -1,5 +1,5 @@
 import type { DeliveryReason } from '#libs/pipeline/deliveries/reasons';
-import type { RoutingOutcome } from '#libs/pipeline/events/routes';
+import type { RoutingOutcome } from '#libs/pipeline/events/view-schemas';
 import { t } from './language.js';
 
 const REASONS: Record<string, string | undefined> = {

@@ -1,6 +1,6 @@
 import { Group, Progress, Stack, Text } from '@mantine/core';
 import { useState } from 'react';
-import type { EventReport, EventView } from '#libs/pipeline/events/routes';
+import type { EventView, EventReport } from '#libs/pipeline/events/view-schemas';
 import { useMay } from '../../access.js';
 import { route, useApi } from '../../api.js';
 import { Panel, Screen, StateBadge, TraceLink } from '../../parts/basics.js';
