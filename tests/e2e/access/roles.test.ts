@@ -1,7 +1,7 @@
 import { ROLES } from '#libs/platform/contracts/roles';
 import { recordedExamples, targetOf } from '#libs/product/openapi/examples';
 import { ROUTES } from '#libs/product/routes';
-import { signedInPerson } from '#libs/testing/operators';
+import { PASSWORD, signedInPerson } from '#libs/testing/operators';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
 
 const GUARDED = Object.entries(ROUTES).filter(([, { access }]) => access !== 'public');
@@ -115,21 +115,20 @@ describeWithServers('roles', () => {
     let eventId;
 
     /** Each route's own example, turned towards the planted workflow, event and user. */
-    function aimed(id, revision) {
+    function aimed(id, given) {
       const example = recordedExamples()[id];
       const sample = { type, recipients: ['u-1'], actor: {}, subject: {}, data: {} };
       const text = JSON.stringify(workflow('Changed {{ user.name }}'));
       const aims = {
         key,
         kind: 'workflow',
-        id: eventId,
         on: type,
         version: 1,
-        revision,
         text,
         sample,
         ...sample,
         to: undefined,
+        ...given,
       };
       const aim = (fields, more) =>
         fields &&
@@ -147,14 +146,24 @@ describeWithServers('roles', () => {
       ];
     }
 
+    async function secondSessionOf({ email, call }) {
+      await api.request('POST', '/v1/session/password', { email, password: PASSWORD }, { key: null });
+      return (await call('GET', '/v1/identity/sessions')).body.items.find(({ current }) => !current).id;
+    }
+
     /** Calls each route that a writer may, with a draft in place, and gives the answers by route. */
     async function answersTo(role) {
       const answers = {};
       for (const id of admitted.writer) {
+        // Nobody may approve a draft of their own.
+        const author = people[id === 'approveDraft' ? 'admin' : role];
         const text = JSON.stringify(workflow(`${role} ${id} {{ user.name }} {{ user.email }}`));
-        const { revision } = (await people[role].call('PUT', `/v1/drafts/workflow/${key}`, { text })).body;
-        answers[id] = await people[role].call(...aimed(id, revision));
-        await people[role].call('DELETE', `/v1/drafts/workflow/${key}`);
+        const { revision } = (await author.call('PUT', `/v1/drafts/workflow/${key}`, { text })).body;
+        const given = { revision, id: eventId };
+        if (id === 'getDraftTest') await stack.settled((given.id = answers.testDraft.body.id));
+        if (id === 'endOwnSession') given.id = await secondSessionOf(people[role]);
+        answers[id] = await people[role].call(...aimed(id, given));
+        await author.call('DELETE', `/v1/drafts/workflow/${key}`);
       }
       return answers;
     }
@@ -188,7 +197,10 @@ describeWithServers('roles', () => {
       );
       const answers = await answersTo('writer');
       expect(revealing(answers)).toEqual([]);
-      // A refusal shows nothing, so it would prove nothing of the routes that read people.
+      // A refusal shows nothing, so it would prove nothing.
+      // The exception is `getSession`, which shows the key that signed in, and a person has none.
+      const refused = Object.entries(answers).filter(([, { status }]) => status >= 300);
+      expect(refused.map(([id, { status }]) => [id, status])).toEqual([['getSession', 404]]);
       for (const id of ['previewWorkflow', 'previewDraft', 'replayDraft'])
         expect([id, answers[id].status]).toEqual([id, 200]);
     });
