@@ -4,6 +4,7 @@ import { deliveryIds } from '#libs/pipeline/deliveries/routes';
 import { eventIds } from '#libs/pipeline/events/routes';
 import { actionIds, type actionRoutes, type ActionView } from '#libs/pipeline/monitoring/action-routes';
 import { operatorActions } from '#libs/pipeline/monitoring/tables';
+import { findUser } from '#libs/pipeline/users/users';
 import type { JsonObject } from '#libs/platform/contracts/primitives';
 import type { Route } from '#libs/platform/contracts/route';
 import type { Db } from '#libs/platform/db/database';
@@ -13,8 +14,9 @@ import { identityOf } from '#libs/platform/http/identity';
 import { keyIds } from '#libs/platform/http/key-routes';
 import type { CallObserver } from '#libs/platform/http/router';
 import { operatorIds } from '#libs/platform/operators/routes';
-import { isPlainObject } from '#libs/platform/runtime/collections';
+import { isPlainObject, valueAt } from '#libs/platform/runtime/collections';
 import { traceIdFrom } from '#libs/platform/runtime/tracing';
+import { processesWithout } from '#libs/platform/service/abilities';
 import type { Context } from '#libs/platform/service/service';
 import { ROUTES } from './routes.js';
 
@@ -65,7 +67,7 @@ function isOperatorAction(
   return !changesNothing;
 }
 
-/** The log outlives a person's erasure, so it never says whom an action was about. */
+/** An erasure rewrites only an entry's details, so a path that names a person is logged with its placeholders. */
 const isAboutPerson = ({ path }: Pick<Route, 'path'>) =>
   /^\/v1\/(users\/\{|suppressions)|\{userId\}/.test(path);
 
@@ -78,7 +80,7 @@ function detailsOf(body: unknown, answer: unknown): JsonObject {
   if (typeof details.id === 'number') details.id = eventIds.format(details.id);
   if (isPlainObject(details.filter)) {
     const { userId, eventId, ...rest } = details.filter;
-    // The log outlives a person's erasure, so it says only that one user was chosen.
+    // The user may be erased already, so the log says only that one user was chosen.
     details.filter = {
       ...rest,
       ...(typeof eventId === 'number' && { eventId: eventIds.format(eventId) }),
@@ -151,17 +153,35 @@ export async function recordCommand(
   });
 }
 
+/**
+ * Names the user in a call's path, in a field that their erasure clears. Nothing would clear the id of a user who is
+ * erased already, or whom an older process erases, so it is left out in those cases.
+ */
+async function userDetailsOf(
+  { urgentDb, settings }: Context,
+  { path }: Route,
+  { params }: Call,
+): Promise<JsonObject> {
+  const userId = valueAt(params, [path.startsWith('/v1/users/{id}') ? 'id' : 'userId']);
+  if (typeof userId !== 'string' || !(await findUser(urgentDb, userId))) return {};
+  const older = await processesWithout(urgentDb, 'action-log-erasure', settings.leaseMs, ['directory']);
+  return older.length === 0 ? { userId } : {};
+}
+
 export const actionObserver =
   (context: Context): CallObserver =>
-  (route, call, answer) =>
-    !RECORDED_BY_HANDLER.has(route) && isOperatorAction(route, call)
-      ? recordAction(
-          context,
-          route,
-          call,
-          isAboutPerson(route) ? {} : { ...detailsAdded.get(call.response), ...detailsOf(call.body, answer) },
-        )
-      : undefined;
+  (route, call, answer) => {
+    if (RECORDED_BY_HANDLER.has(route) || !isOperatorAction(route, call)) return undefined;
+    if (!isAboutPerson(route))
+      return recordAction(context, route, call, {
+        ...detailsAdded.get(call.response),
+        ...detailsOf(call.body, answer),
+      });
+    // The action has happened, so it is recorded even if the user cannot be looked up.
+    return userDetailsOf(context, route, call)
+      .catch(() => ({}))
+      .then((details) => recordAction(context, route, call, details));
+  };
 
 function authorOf({
   keyId,

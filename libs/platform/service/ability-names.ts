@@ -14,5 +14,6 @@ export const ABILITIES = [
   'webhook-options',
   'messenger',
   'wechat',
+  'action-log-erasure',
 ] as const;
 export type Ability = (typeof ABILITIES)[number];

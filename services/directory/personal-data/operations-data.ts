@@ -8,7 +8,7 @@ const providerErrors = inOneTransaction('provider errors', async (tx, people) =>
     await redactRows(tx, people, { table, columns: ['last_error'] }, quoting);
 });
 
-/** A provider's answer may quote an address, an alert may quote that answer, and an operator may filter by user. */
+/** A provider's answer may quote an address, an alert may quote that answer, and an action may name a user. */
 export const operationsData: PersonalData = {
   erase: [
     providerErrors,

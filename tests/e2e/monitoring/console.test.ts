@@ -1,3 +1,4 @@
+import { ABILITIES } from '#libs/platform/service/ability-names';
 import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
 import { ADMIN_KEY } from '#libs/testing/stack';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
@@ -280,9 +281,45 @@ describeWithServers('the console', () => {
         { action: 'discardDeadLetters', via: 'console', details: { filter: { channel: 'wecom' }, count: 0 } },
         { method: 'PUT', path: '/v1/users/{id}', via: 'console' },
       ]);
+      await api.delete('/v1/users/to-be-erased');
       const stored = JSON.stringify(await stack.sql('select * from operator_actions'));
       for (const hidden of [key, made.key, secret, 'in-the-url', 'to-be-erased'])
         expect(stored).not.toContain(hidden);
+    });
+
+    it('names the user whom an operator changed, until that user is erased', async () => {
+      const { key, id } = await newKey('admin');
+      const call = await browser(key);
+      const details = async () =>
+        (await api.list(`/v1/actions?keyId=${id}`))
+          .filter(({ action }) => action !== 'signIn')
+          .map(({ action, details }) => [action, details])
+          .reverse();
+      await call('PUT', '/v1/users/7', { name: 'Seven' });
+      await call('PUT', '/v1/topics/news/members/7', {});
+      await call('PUT', '/v1/users/8/preferences', { channels: { sms: false } });
+      await call('PUT', '/v1/suppressions/email/seven@example.com', {});
+      expect(await details()).toEqual([
+        ['putUser', { userId: '7' }],
+        ['putTopicMember', { userId: '7' }],
+        ['putPreferences', { userId: '8' }],
+        ['putSuppression', {}],
+      ]);
+
+      await api.delete('/v1/users/7');
+      await call('DELETE', '/v1/topics/news/members/7');
+      // A process of release 0.1.0 lists no abilities, and its erasures do not read the log.
+      await stack.sql('update processes set abilities = null');
+      await call('PUT', '/v1/users/9', {});
+      await stack.sql(`update processes set abilities = '{${ABILITIES.join()}}'`);
+      expect(await details()).toEqual([
+        ['putUser', { userId: null }],
+        ['putTopicMember', { userId: null }],
+        ['putPreferences', { userId: '8' }],
+        ['putSuppression', {}],
+        ['deleteTopicMember', {}],
+        ['putUser', {}],
+      ]);
     });
   });
 
