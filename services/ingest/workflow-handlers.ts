@@ -18,7 +18,7 @@ import { found, handle, type Handler } from '#libs/platform/http/handler';
 import { requireAbility } from '#libs/platform/service/abilities';
 import type { Context } from '#libs/platform/service/service';
 import { requireLayouts } from './content/layouts.js';
-import { previewWorkflow } from './preview.js';
+import { previewWorkflow } from './previews/preview.js';
 
 /** Saves a workflow, once every layout that it names exists and every running process can handle its steps. */
 export async function publishWorkflow(db: Db, key: string, definition: WorkflowDefinition, saving: Saving) {

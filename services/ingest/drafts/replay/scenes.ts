@@ -17,7 +17,7 @@ import type { Caller } from '#libs/platform/http/authenticator';
 import type { Settings } from '#libs/platform/runtime/settings';
 import { layoutKeysOf } from '../../content/layouts.js';
 import type { StoredEvent } from '../../matching.js';
-import { SAMPLE_ACK_URL, SAMPLE_UNSUBSCRIBE_URL } from '../../preview.js';
+import { SAMPLE_ACK_URL, SAMPLE_UNSUBSCRIBE_URL } from '../../previews/preview.js';
 import { usersReachedBy } from './recent-events.js';
 
 /** An event can name a thousand people, and the first few show what a change does. */

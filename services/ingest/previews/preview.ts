@@ -24,10 +24,10 @@ import type { Db } from '#libs/platform/db/database';
 import type { Caller } from '#libs/platform/http/authenticator';
 import type { Settings } from '#libs/platform/runtime/settings';
 import { TemplateError } from '#libs/platform/templates/render';
-import { layoutKeysOf } from './content/layouts.js';
-import { previewLate } from './preview-late.js';
-import { neededOf } from './preview-needs.js';
-import { previewHolds, previewRules } from './preview-timing.js';
+import { layoutKeysOf } from '../content/layouts.js';
+import { previewLate } from './late-decisions.js';
+import { neededOf } from './needs.js';
+import { previewHolds, previewRules } from './timing.js';
 
 /** A real link would let whoever previews opt the recipient out. */
 export const SAMPLE_UNSUBSCRIBE_URL = 'https://example.com/unsubscribe/preview';

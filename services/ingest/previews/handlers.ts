@@ -11,7 +11,7 @@ import { type FieldError, invalidInput, Problem } from '#libs/platform/contracts
 import { found, handle, type Handler } from '#libs/platform/http/handler';
 import { identityOf } from '#libs/platform/http/identity';
 import type { Context } from '#libs/platform/service/service';
-import { previewWorkflow } from '../preview.js';
+import { previewWorkflow } from './preview.js';
 import { testDraft } from './draft-test.js';
 import { recentEvents } from './recent-events.js';
 
@@ -35,7 +35,7 @@ function requireValid({
 }
 
 /** The routes with which a workflow or a layout is tried before it is saved. */
-export function tryingHandlers(context: Context): Handler[] {
+export function previewHandlers(context: Context): Handler[] {
   const { db, clock, settings } = context;
   const testsBy = new LRUCache<string, { count: number }>({ max: 1000, ttl: 60_000 });
 

@@ -20,7 +20,7 @@ import { invalidField } from '#libs/platform/contracts/problem';
 import { type Caller, requireScope } from '#libs/platform/http/authenticator';
 import { only } from '#libs/platform/runtime/collections';
 import type { Context } from '#libs/platform/service/service';
-import { previewWorkflow } from '../preview.js';
+import { previewWorkflow } from './preview.js';
 import { RENDERED, stepForTest, whyNotSent } from './test-steps.js';
 
 type TestRequest = z.output<typeof previewRoutes.testDraft.body>;
