@@ -1,19 +1,13 @@
-import { and, desc, eq, lt } from 'drizzle-orm';
-import type { z } from 'zod';
 import { deliveryIds } from '#libs/pipeline/deliveries/routes';
 import { eventIds } from '#libs/pipeline/events/routes';
-import { actionIds, type actionRoutes, type ActionView } from '#libs/pipeline/monitoring/action-routes';
 import { operatorActions } from '#libs/pipeline/monitoring/tables';
 import { findUser } from '#libs/pipeline/users/users';
 import type { JsonObject } from '#libs/platform/contracts/primitives';
 import type { Route } from '#libs/platform/contracts/route';
 import type { Db } from '#libs/platform/db/database';
-import { given, rowCursor, toPage } from '#libs/platform/db/paging';
 import type { Call } from '#libs/platform/http/handler';
 import { identityOf } from '#libs/platform/http/identity';
-import { keyIds } from '#libs/platform/http/key-routes';
 import type { CallObserver } from '#libs/platform/http/router';
-import { operatorIds } from '#libs/platform/operators/routes';
 import { isPlainObject, valueAt } from '#libs/platform/runtime/collections';
 import { traceIdFrom } from '#libs/platform/runtime/tracing';
 import { processesWithout } from '#libs/platform/service/abilities';
@@ -182,39 +176,3 @@ export const actionObserver =
       .catch(() => ({}))
       .then((details) => recordAction(context, route, call, details));
   };
-
-function authorOf({
-  keyId,
-  operatorId,
-  keyName: name,
-}: typeof operatorActions.$inferSelect): ActionView['by'] {
-  if (operatorId !== null) return { kind: 'person', id: operatorIds.format(operatorId), name };
-  return keyId === 0 ? { kind: 'command', id: null, name } : { kind: 'key', id: keyIds.format(keyId), name };
-}
-
-export async function listActions(db: Db, query: z.output<typeof actionRoutes.listActions.query>) {
-  const filter = and(
-    given(rowCursor(query.cursor), (id) => lt(operatorActions.id, id)),
-    given(query.keyId, (id) => eq(operatorActions.keyId, id)),
-    given(query.operatorId, (id) => eq(operatorActions.operatorId, id)),
-    given(query.action, (action) => eq(operatorActions.action, action)),
-  );
-  const rows = await db.orm
-    .select()
-    .from(operatorActions)
-    .where(filter)
-    .orderBy(desc(operatorActions.id))
-    .limit(query.limit + 1);
-  return toPage(
-    rows,
-    query.limit,
-    ({ id }) => id,
-    ({ operatorId, ...row }): ActionView => ({
-      ...row,
-      id: actionIds.format(row.id),
-      at: row.at.toISOString(),
-      by: authorOf({ ...row, operatorId }),
-      keyId: keyIds.format(row.keyId),
-    }),
-  );
-}
