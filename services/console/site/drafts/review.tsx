@@ -2,11 +2,8 @@
  * Reviewing the saved draft of a workflow or a layout, and approving or publishing it:
  *
  *   {isOpen && <ReviewDialog kind="workflow" definitionKey={key} onClose={close} onPublished={reload} />}
- *
- * `ReviewButton` takes the same props without `onClose`, and opens the dialog itself.
  */
-import { Alert, Button, type ButtonProps, Group, Stack, Text, Title } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
+import { Alert, Button, Group, Stack, Text, Title } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { ReplayView } from '#libs/pipeline/drafts/replay-routes';
@@ -136,17 +133,5 @@ export function ReviewDialog({ onClose, onPublished, ...props }: ReviewProps & {
         {(draft) => <HeldReview {...props} current={draft} onPublished={published} />}
       </Loaded>
     </Dialog>
-  );
-}
-
-function ReviewButton({ button, ...props }: ReviewProps & { button?: ButtonProps }) {
-  const [opened, { open, close }] = useDisclosure();
-  return (
-    <>
-      <Button size="compact-sm" miw="max-content" {...button} onClick={open}>
-        {t('Review', '审阅')}
-      </Button>
-      {opened && <ReviewDialog {...props} onClose={close} />}
-    </>
   );
 }
