@@ -5,6 +5,7 @@ import { localTimeOf, routingTimeOf } from '#libs/pipeline/events/local-times';
 import { eventIds, type EventInput, type EventReceipt } from '#libs/pipeline/events/routes';
 import { idempotencyConflict, type Problem } from '#libs/platform/contracts/problem';
 import { isDataError, isOutage, isStatementTimeout } from '#libs/platform/db/faults';
+import { handingOver } from '#libs/platform/queue/hand-over';
 import { Batcher } from '#libs/platform/runtime/batcher';
 import { canonicalJson, distinct } from '#libs/platform/runtime/collections';
 import type { Vault } from '#libs/platform/runtime/vault';
@@ -102,7 +103,7 @@ function receiptOf(
 function eventWriting(context: Context): (events: NewEvent[]) => Promise<WrittenEvent[]> {
   const { db, vault } = context;
   const writer = new EventWriter(vault);
-  const routeAtOnce = routingAtOnce(context);
+  const routeAtOnce = routingAtOnce(context, handingOver(context));
   return async (events) => {
     try {
       return await writer.write(db, events, routeAtOnce);

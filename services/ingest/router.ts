@@ -10,7 +10,7 @@ import { traceRouting, traceWaitForRouting } from '#libs/pipeline/tracing/event-
 import { type CurrentWorkflows, type Workflow, WorkflowCatalogue } from '#libs/pipeline/workflows/catalogue';
 import { Problem } from '#libs/platform/contracts/problem';
 import type { Db } from '#libs/platform/db/database';
-import { MAX_JOB_SIZE } from '#libs/platform/queue/backlog';
+import { type HandOver, MAX_JOB_SIZE } from '#libs/platform/queue/backlog';
 import type { Batch, WorkHandler } from '#libs/platform/queue/handler';
 import { MAX_JOBS_OUT } from '#libs/platform/queue/turns';
 import type { Context } from '#libs/platform/service/service';
@@ -46,6 +46,7 @@ async function routeSome(
   workflows: CurrentWorkflows,
   budget: number,
   now: number,
+  handOver?: HandOver,
 ): Promise<number> {
   await addTenantFacts(tx, events);
   const notes: Note[] = [];
@@ -76,7 +77,7 @@ async function routeSome(
     if (deliveries.length === 0) notes.push(noteOn(match, 'no_recipients'));
     return deliveries;
   });
-  await insertDeliveries(tx, planned);
+  await insertDeliveries(tx, planned, handOver);
   await applyCancelOn(tx, events.slice(0, taken), workflows);
   await writeNotes(tx, notes);
   await markRouted(
@@ -97,7 +98,7 @@ const takesLocks = ({ definition }: Workflow) =>
  * Routes events in the transaction that stores them. Going through the routing queue means reading them back, and for
  * a few events it costs several times more than the routing itself.
  */
-export function routingAtOnce({ clock }: Context): RouteAtOnce {
+export function routingAtOnce({ clock }: Context, handOver?: HandOver): RouteAtOnce {
   return async (tx, fresh, workflows) => {
     const events = fresh
       .filter(({ event }) => (event.recipients?.length ?? 0) <= BUDGET_AT_ONCE)
@@ -105,7 +106,7 @@ export function routingAtOnce({ clock }: Context): RouteAtOnce {
       .filter(({ event }) => workflows.cancelledBy(event.type).length === 0)
       .map(asStored);
     const budget = Math.max(BUDGET_AT_ONCE, events.length * BUDGET_FOR_EACH_EVENT);
-    const taken = await routeSome(tx, events, workflows, budget, clock.now());
+    const taken = await routeSome(tx, events, workflows, budget, clock.now(), handOver);
     return new Set(events.slice(0, taken).map(({ id }) => id));
   };
 }

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import { flowOf } from '#libs/pipeline/events/flows';
 import { columnRows } from '#libs/platform/db/column-rows';
 import { bigints, type Db, reserveIds } from '#libs/platform/db/database';
-import { enqueue } from '#libs/platform/queue/backlog';
+import { enqueue, type HandOver } from '#libs/platform/queue/backlog';
 import { joinDigests } from './digest-joining.js';
 import { applyFrequencies } from './frequencies.js';
 import type { NewDelivery } from './planned-delivery.js';
@@ -37,7 +37,7 @@ const deliveryRows = columnRows<NewDelivery & { id: number }>({
 });
 
 /** Stores deliveries and queues those that are to be sent. Gives their ids in order. */
-export async function storeDeliveries(tx: Db, planned: NewDelivery[]): Promise<number[]> {
+export async function storeDeliveries(tx: Db, planned: NewDelivery[], handOver?: HandOver): Promise<number[]> {
   if (planned.length === 0) return [];
   await applyThrottles(tx, planned);
   await applyFrequencies(tx, planned);
@@ -68,6 +68,7 @@ export async function storeDeliveries(tx: Db, planned: NewDelivery[]): Promise<n
         dueAt: delivery.dueAt,
         deadline: Math.min(delivery.deadline, delivery.expiresAt ?? Infinity),
       })),
+    handOver,
   );
   return ids;
 }

@@ -4,7 +4,7 @@ import { flowOf } from '#libs/pipeline/events/flows';
 import { eraseSpentSecrets } from '#libs/pipeline/events/secrets';
 import { columnRows } from '#libs/platform/db/column-rows';
 import { bigints, type Db, jsonRows } from '#libs/platform/db/database';
-import { enqueue } from '#libs/platform/queue/backlog';
+import { enqueue, type HandOver } from '#libs/platform/queue/backlog';
 import { dequeue } from '#libs/platform/queue/withdrawal';
 import { distinct } from '#libs/platform/runtime/collections';
 import { failUnrenderable, storeDeliveries } from './new-deliveries.js';
@@ -143,8 +143,8 @@ export function applyTransitions(db: Db, transitions: Transition[]): Promise<Tra
 }
 
 /** Stores planned deliveries, and gives their ids in order. Each is then queued, held, skipped or a dead letter. */
-export async function insertDeliveries(tx: Db, planned: NewDelivery[]): Promise<number[]> {
-  const ids = await storeDeliveries(tx, planned);
+export async function insertDeliveries(tx: Db, planned: NewDelivery[], handOver?: HandOver): Promise<number[]> {
+  const ids = await storeDeliveries(tx, planned, handOver);
   await applyTransitions(tx, await failUnrenderable(tx, planned, ids));
   return ids;
 }

@@ -2,7 +2,6 @@ import type { Transition } from '#libs/pipeline/deliveries/transition';
 import { BatchDecisions, decidesLate } from '#libs/pipeline/late-decisions/batch-decisions';
 import { isLimited } from '#libs/pipeline/tenant-limits/gate';
 import type { Batch, UnfinishedItem } from '#libs/platform/queue/handler';
-import { announceLine } from '#libs/platform/queue/wake-ups';
 import { sortLike } from '#libs/platform/runtime/collections';
 import { sleep } from '#libs/platform/runtime/waiting';
 import type { Candidate } from './candidate.js';
@@ -56,7 +55,7 @@ export class BatchRun<Content> {
         rest.push(...others.map((id) => ({ id })));
       }
       if (this.reportedUnstarted > 0 && this.started.length > 0) await markAllStarted(batch);
-      announceLine(batch.db, batch);
+      batch.announceRoom();
     } finally {
       this.endTurn();
       this.decisions?.abandon();
@@ -99,7 +98,7 @@ export class BatchRun<Content> {
     if (this.reportedUnstarted > 0) {
       this.reportedUnstarted = 0;
       await markAllStarted(batch);
-      announceLine(batch.db, batch);
+      batch.announceRoom();
     }
     if (unstarted.length === 0) await decisions.next();
     return true;

@@ -31,6 +31,8 @@ export interface Db {
   transaction<Result>(work: (tx: Db) => Promise<Result>, options?: TransactionOptions): Promise<Result>;
   /** Runs once the surrounding transaction has committed, or at once if there is none. */
   afterCommit(action: () => void): void;
+  /** Runs if the surrounding transaction fails. If its commit went unanswered, it may have committed all the same. */
+  afterFailure(action: () => void): void;
   /** Publishes a wake-up signal to every process, after the commit. */
   announce(topic: string, payload?: string): void;
 }
@@ -83,6 +85,7 @@ async function retryingRaces<Result>(work: () => Promise<Result>): Promise<Resul
 
 class Transaction implements Db {
   readonly committed: (() => void)[] = [];
+  readonly failed: (() => void)[] = [];
   private failure?: unknown;
   private builder?: NodePgDatabase;
   private corked = false;
@@ -154,6 +157,10 @@ class Transaction implements Db {
     this.committed.push(action);
   }
 
+  afterFailure(action: () => void) {
+    this.failed.push(action);
+  }
+
   announce(topic: string, payload?: string) {
     this.afterCommit(() => this.publish(topic, payload));
   }
@@ -198,6 +205,7 @@ export class Database implements Db {
         await tx.commit();
       } catch (error) {
         await connection.query('rollback').catch(() => (broken = true));
+        for (const action of tx.failed) action();
         throw (await tx.firstFailure()) ?? error;
       } finally {
         connection.release(broken);
@@ -210,6 +218,8 @@ export class Database implements Db {
   afterCommit(action: () => void) {
     action();
   }
+
+  afterFailure() {}
 }
 
 /** A list as one parameter, however long: `id = any(${bigints(ids)})`. */

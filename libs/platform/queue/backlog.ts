@@ -73,11 +73,14 @@ export async function insertBacklogRows(db: Db, rows: BacklogRow[]): Promise<voi
     from ${givenRows(rows)}`);
 }
 
+/** Gives new rows straight to this process's workers where it can, and returns the others. */
+export type HandOver = (tx: Db, rows: BacklogRow[]) => Promise<BacklogRow[]>;
+
 /**
  * Adds items to the backlog. Call it in the transaction that writes the items, so that an item and its backlog row are
  * committed together or not at all.
  */
-export async function enqueue(tx: Db, items: WorkItem[]): Promise<void> {
+export async function enqueue(tx: Db, items: WorkItem[], handOver?: HandOver): Promise<void> {
   const groups = groupBy(
     items,
     ({ queue, lane, priority, dueAt }) => `${queue} ${priority} ${dueAt} ${lane}`,
@@ -97,8 +100,9 @@ export async function enqueue(tx: Db, items: WorkItem[]): Promise<void> {
       })),
     );
   });
-  await insertBacklogRows(tx, rows);
-  announceWork(tx, rows);
+  const waiting = handOver ? await handOver(tx, rows) : rows;
+  await insertBacklogRows(tx, waiting);
+  announceWork(tx, waiting);
 }
 
 export function announceWork(tx: Db, rows: BacklogRow[]): void {

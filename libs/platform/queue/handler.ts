@@ -25,6 +25,8 @@ export interface Batch {
   stopping: AbortSignal;
   /** False once another process may have taken the items. */
   holdsLease(): boolean;
+  /** Tells the feeder that this batch has no unstarted items left, so that it can make the line's next batch. */
+  announceRoom(): void;
   /**
    * Closes the batch, and returns the unfinished items to the backlog. It throws if the lease was lost, which rolls
    * back whatever else the transaction wrote.

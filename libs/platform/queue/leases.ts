@@ -1,7 +1,10 @@
 import { sql } from 'drizzle-orm';
 import { bigints, type Db } from '#libs/platform/db/database';
-import { storedRowColumns } from './backlog.js';
+import { type BacklogRow, givenRows, givenValues, storedRowColumns } from './backlog.js';
 import type { Job } from './packing.js';
+
+/** In `batches.fed_by`, for a batch that no feeder made. */
+const HANDED_OVER = 'hand-over';
 
 /** The leases that this process holds on batches. A lease keeps other processes from working on the same batch. */
 export class Leases {
@@ -34,6 +37,27 @@ export class Leases {
       returning ${storedRowColumns}, flow_runs as "flowRuns"`);
     if (row) this.validUntil.set(batchId, askedAt + this.leaseMs);
     return row;
+  }
+
+  /**
+   * Makes a leased batch of each row whose line has no other work waiting. The transaction's commit must wait for the
+   * disk, for the reason that `take` gives.
+   */
+  async takeNew(tx: Db, rows: BacklogRow[]): Promise<Job[]> {
+    const askedAt = performance.now();
+    const inLine = sql`queue = ${this.queue} and lane = given.lane and priority = given.priority`;
+    // The ordered look-up keeps PostgreSQL on the index, however long it believes the backlog to be.
+    const batches = await tx.query<Job>(sql`
+      insert into batches (queue, lane, priority, flow, item_ids, size, due_at, deadline, failures, fed_by, lease_until)
+      select ${givenValues}, ${HANDED_OVER}, ${this.expiry} from ${givenRows(rows)}
+      where (select id from backlog where ${inLine} and ready order by flow limit 1) is null
+        and not exists (select from batches where ${inLine} and size > 0 offset 0)
+        and not exists (select from queue_pauses where queue = ${this.queue})
+      returning ${storedRowColumns}`);
+    tx.afterCommit(() => {
+      for (const { id } of batches) this.validUntil.set(id, askedAt + this.leaseMs);
+    });
+    return batches;
   }
 
   holds(batchId: number): boolean {

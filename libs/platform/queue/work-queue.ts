@@ -4,9 +4,10 @@ import { HIGH } from '#libs/platform/contracts/priorities';
 import type { Db } from '#libs/platform/db/database';
 import { isOutage, tookTooLong } from '#libs/platform/db/faults';
 import { startLoop, type Task } from '#libs/platform/runtime/loop';
-import { insertBacklogRows } from './backlog.js';
+import { type BacklogRow, insertBacklogRows } from './backlog.js';
 import type { QueueContext } from './context.js';
 import { Feeder } from './feeder.js';
+import { acceptHandOvers } from './hand-over.js';
 import { type Batch, LeaseLostError, type UnfinishedItem, type WorkHandler } from './handler.js';
 import { Leases } from './leases.js';
 import { flowsOfItems, type Job, unpack } from './packing.js';
@@ -23,7 +24,6 @@ async function closeBatch(tx: Db, row: Job, unfinished: UnfinishedItem[]): Promi
   );
   if (closed.length === 0) throw new LeaseLostError();
   await putBack(tx, row, unfinished);
-  announceLine(tx, row);
 }
 
 /** Runs one queue in this process: its feeder, its BullMQ worker, its leases and its reconciler. */
@@ -66,21 +66,32 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
     feeding.wake();
   });
 
-  async function runBatch(id: number): Promise<void> {
+  /** A feeder counts only the batches that it made, so it need not hear when one that was handed over leaves room. */
+  function batchOf(row: Job, wasFed: boolean): Batch {
+    const close = async (tx: Db, unfinished: UnfinishedItem[]) => {
+      await closeBatch(tx, row, unfinished);
+      if (wasFed || unfinished.length > 0) announceLine(tx, row);
+    };
+    return {
+      ...row,
+      flowOf: flowsOfItems(row),
+      db: row.priority === HIGH ? urgentDb : db,
+      stopping: stopping.signal,
+      holdsLease: () => leases.holds(row.id),
+      announceRoom() {
+        if (wasFed) announceLine(db, row);
+      },
+      finish: (tx, unfinished = []) =>
+        tx.hot.transaction((inner) => close(inner, unfinished), { durable: false }),
+      putBack: (tx, unfinished) => putBack(tx, row, unfinished),
+    };
+  }
+
+  /** @param handedOver The batch, if this process has leased it already. */
+  async function runBatch(id: number, handedOver?: Job): Promise<void> {
     try {
-      const row = await leases.take(id);
-      if (!row) return;
-      const batch: Batch = {
-        ...row,
-        flowOf: flowsOfItems(row),
-        db: row.priority === HIGH ? urgentDb : db,
-        stopping: stopping.signal,
-        holdsLease: () => leases.holds(id),
-        finish: (tx, unfinished = []) =>
-          tx.hot.transaction((inner) => closeBatch(inner, row, unfinished), { durable: false }),
-        putBack: (tx, unfinished) => putBack(tx, row, unfinished),
-      };
-      await handler.process(batch);
+      const row = handedOver ?? (await leases.take(id));
+      if (row) await handler.process(batchOf(row, !handedOver));
     } catch (err) {
       // An outage is not the items' fault, but a timeout may be: the batch may be too large, or one item too slow.
       // Counting it as a failure gets the batch halved, which deals with both.
@@ -94,14 +105,36 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
     }
   }
 
-  const worker = broker.work(queue, handler.concurrency, (job) => {
-    const run = runBatch((job.data as { batchId: number }).batchId).finally(() => running.delete(run));
+  function track(work: Promise<void>): Promise<void> {
+    const run = work.finally(() => running.delete(run));
     running.add(run);
     return run;
-  });
+  }
+
+  async function takeOver(tx: Db, rows: BacklogRow[]): Promise<Job[]> {
+    if (running.size + rows.length > handler.concurrency) return [];
+    // Stopping waits for the transaction, or its batches could stay leased with nobody to run them or give them back.
+    void track(
+      new Promise((ended) => {
+        tx.afterCommit(ended);
+        tx.afterFailure(ended);
+      }),
+    );
+    const taken = await leases.takeNew(tx, rows);
+    tx.afterCommit(() => {
+      for (const row of taken) void track(runBatch(row.id, row));
+    });
+    return taken;
+  }
+
+  const worker = broker.work(queue, handler.concurrency, (job) =>
+    track(runBatch((job.data as { batchId: number }).batchId)),
+  );
+  const refuseHandOvers = acceptHandOvers(broker, queue, takeOver);
 
   return {
     async stop() {
+      refuseHandOvers();
       stopping.abort();
       await Promise.all([feeding.stop(), reconciling.stop(), worker.stop()]);
       while (running.size > 0) await Promise.all(running);
