@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { WebhookContent } from '#libs/channels/webhook/channel';
-import { findEndpoints } from '#libs/pipeline/endpoints/endpoints';
+import { endpointsChecksum, findEndpoints } from '#libs/pipeline/endpoints/endpoints';
 import { urlOf } from '#libs/pipeline/endpoints/sealed-urls';
 import { signingSecretsOf } from '#libs/pipeline/endpoints/signing-secrets';
 import { ENDPOINTS_TOPIC } from '#libs/pipeline/endpoints/subscriptions';
@@ -16,8 +16,12 @@ import type { Context } from '#libs/platform/service/service';
 import { secretsInUrl, WebhookAdapter } from './providers/webhook.js';
 
 const DEFAULTS = { concurrency: 64, timeout: '15s' };
-/** An endpoint is read again after this long, in case the signal that it has changed was lost. */
+/** After this long, one query checks that no endpoint has changed, in case the signal that says so was lost. */
 const TRUST_MS = 1000;
+/** The check misses an endpoint that came and went between two checks, so each is also read again after this long. */
+const KEEP_MS = 5 * 60_000;
+
+type Answer = LimitedProvider<WebhookContent>[] | NoProvider;
 
 /** Each endpoint is a provider of its own, so that its trouble slows no other. */
 export class EndpointProviders implements ChannelProviders<WebhookContent> {
@@ -25,10 +29,9 @@ export class EndpointProviders implements ChannelProviders<WebhookContent> {
     string,
     { savedAs: string; provider: LimitedProvider<WebhookContent> }
   >();
-  private readonly answers = new LRUCache<string, Promise<LimitedProvider<WebhookContent>[] | NoProvider>>({
-    max: 10_000,
-    ttl: TRUST_MS,
-  });
+  private readonly answers = new LRUCache<string, Promise<Answer>>({ max: 10_000, ttl: KEEP_MS });
+  private checksum: string | null | undefined;
+  private lastCheck: { at: number; done: Promise<void> } | undefined;
   /** The feeder asks for many lanes at once, and one query answers for them all. */
   private readonly reader = new Batcher({
     maxWeight: 500,
@@ -39,13 +42,31 @@ export class EndpointProviders implements ChannelProviders<WebhookContent> {
     context.signals.subscribe(ENDPOINTS_TOPIC, () => this.answers.clear());
   }
 
-  forLane(id: string): Promise<LimitedProvider<WebhookContent>[] | NoProvider> {
-    let answer = this.answers.get(id);
-    if (!answer) this.answers.set(id, (answer = this.load(id)));
-    return answer;
+  async forLane(id: string): Promise<Answer> {
+    const now = performance.now();
+    if (!this.lastCheck || now - this.lastCheck.at > TRUST_MS)
+      this.lastCheck = { at: now, done: this.forgetIfChanged() };
+    try {
+      await this.lastCheck.done;
+      let answer = this.answers.get(id);
+      if (!answer) this.answers.set(id, (answer = this.load(id)));
+      return await answer;
+    } catch (error) {
+      this.answers.delete(id);
+      this.lastCheck = undefined;
+      throw error;
+    }
   }
 
-  private async load(id: string): Promise<LimitedProvider<WebhookContent>[] | NoProvider> {
+  readonly laneOf = (provider: string) => provider;
+
+  private async forgetIfChanged(): Promise<void> {
+    const checksum = await endpointsChecksum(this.context.urgentDb);
+    if (checksum !== this.checksum) this.answers.clear();
+    this.checksum = checksum;
+  }
+
+  private async load(id: string): Promise<Answer> {
     const { context } = this;
     const endpoint = await this.reader.add(id);
     if (!endpoint) return { reason: 'no_provider', detail: `There is no endpoint "${id}".` };

@@ -63,6 +63,13 @@ export async function findEndpoints(db: Db, ids: string[]): Promise<(Endpoint | 
   return ids.map((id) => byId.get(id));
 }
 
+/** Changes whenever an endpoint is saved, disabled, enabled or deleted, because every save encrypts the secret anew. */
+export async function endpointsChecksum(db: Db): Promise<string | null | undefined> {
+  const [row] = await db.hot.query<{ checksum: string | null }>(sql`
+    select sum(hashtextextended(sealed_secret, (disabled_at is null)::int))::text as checksum from endpoints`);
+  return row?.checksum;
+}
+
 export function putEndpoint(context: EndpointContext, id: string, input: EndpointInput) {
   const { db, vault, clock, settings } = context;
   if (accountOfLane(id)) throw invalidField('id', "has the form that names a tenant's own account");

@@ -64,7 +64,7 @@ export class BatchRun<Content> {
       await Promise.all(this.started);
     }
     if (this.errors.length > 0) throw this.errors[0];
-    await batch.finish(batch.db, rest);
+    await (rest.length > 0 ? batch.finish(batch.db, rest) : batch.close());
   }
 
   /** Starts every delivery that it can, and gives those that must go back to the backlog. */

@@ -1,7 +1,7 @@
 import { and, eq, lte, sql } from 'drizzle-orm';
 import type { ChannelName } from '#libs/channels/list';
 import { epochMs } from '#libs/platform/db/database';
-import { workTopic } from '#libs/platform/queue/wake-ups';
+import { announceLane } from '#libs/platform/queue/wake-ups';
 import type { QueueContext } from '#libs/platform/queue/context';
 import type { ProviderFault } from './provider.js';
 import { faultDelayMs } from './retries.js';
@@ -29,6 +29,7 @@ export class Circuits {
   constructor(
     private readonly context: QueueContext,
     private readonly channel: ChannelName,
+    private readonly laneOf?: (provider: string) => string | undefined,
   ) {}
 
   stateOf(provider: string): CircuitState {
@@ -71,8 +72,7 @@ export class Circuits {
       if (failures === null) this.disabled.add(provider);
       else this.failing.set(provider, { failures, openUntil, suspected });
     }
-    if (wereOpen.some((name) => this.stateOf(name) !== 'open'))
-      this.context.signals.publish(workTopic(this.channel));
+    for (const name of wereOpen) if (this.stateOf(name) !== 'open') this.wakeFeeders(name);
   }
 
   /** Keeps a fault for `/v1/providers` to show. */
@@ -105,7 +105,7 @@ export class Circuits {
       { channel: this.channel, provider, cause: fault.kind, detail: fault.detail, openMs },
       'A provider is failing; its messages wait',
     );
-    setTimeout(() => this.context.signals.publish(workTopic(this.channel)), openMs + 5).unref();
+    setTimeout(() => this.wakeFeeders(provider), openMs + 5).unref();
     const fields = {
       failures,
       openUntil: new Date(openUntil),
@@ -127,7 +127,7 @@ export class Circuits {
     if (this.failing.delete(provider))
       log.info({ channel: this.channel, provider }, 'A provider is in use again');
     await this.write(() => urgentDb.orm.delete(circuits).where(this.rowOf(provider)));
-    urgentDb.announce(workTopic(this.channel));
+    this.wakeFeeders(provider);
   }
 
   /**
@@ -165,6 +165,11 @@ export class Circuits {
   async retryMisconfigured(): Promise<void> {
     const refused = and(eq(circuits.channel, this.channel), eq(circuits.cause, 'misconfigured'));
     await this.context.urgentDb.orm.update(circuits).set({ openUntil: DUE_NOW }).where(refused);
+  }
+
+  /** It names the lane where it can, so that hundreds of failing endpoints do not each have every lane read. */
+  private wakeFeeders(provider: string): void {
+    announceLane(this.context.urgentDb, this.channel, this.laneOf?.(provider));
   }
 
   private rowOf(provider: string) {

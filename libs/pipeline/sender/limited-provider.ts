@@ -112,5 +112,7 @@ export interface ChannelProviders<Content> {
   forLane(
     lane: string,
   ): LimitedProvider<Content>[] | NoProvider | Promise<LimitedProvider<Content>[] | NoProvider>;
+  /** The lane of a provider that serves only one. */
+  laneOf?(this: void, provider: string): string | undefined;
   close(): Promise<void>;
 }

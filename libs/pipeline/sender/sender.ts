@@ -62,7 +62,7 @@ export async function startSender<Name extends ChannelName>(
 ): Promise<Task & { circuits: Circuits }> {
   const { clock, log, settings, signals } = context;
   watchSubscriptions(signals);
-  const circuits = new Circuits(context, channel);
+  const circuits = new Circuits(context, channel, providers.laneOf);
   const { configured } = providers;
   if (configured) {
     await registerProviders(

@@ -32,6 +32,8 @@ export interface Batch {
    * back whatever else the transaction wrote.
    */
   finish(tx: Db, unfinished?: UnfinishedItem[]): Promise<void>;
+  /** Closes a batch whose items are all done and committed. Batches that end at about the same time share one write. */
+  close(): Promise<void>;
   /** Returns items to the front of their flows. Call it in the transaction that closes the batch. */
   putBack(tx: Db, unfinished: UnfinishedItem[]): Promise<void>;
 }
@@ -44,7 +46,7 @@ export interface WorkHandler {
   concurrency: number;
   /** How many items a job for this lane should hold. Zero closes the lane. */
   jobSize(lane: string): number | Promise<number>;
-  /** Must end by calling `batch.finish`. If it throws, the items go back to the backlog. */
+  /** Must end by calling `batch.finish` or `batch.close`. If it throws, the items go back to the backlog. */
   process(batch: Batch): Promise<void>;
   /** Records that one item fails every time it is processed. Without it, the item is retried slowly for ever. */
   abandon?(tx: Db, itemId: number): Promise<void>;

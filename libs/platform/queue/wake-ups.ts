@@ -1,6 +1,6 @@
 // The signals that wake a queue's feeders. A signal names where work may be waiting, so that a feeder need not look at
 // a thousand lanes to serve one. A signal that names nothing, as all of release 0.1.0's do, means every lane.
-import type { Rank } from '#libs/platform/contracts/priorities';
+import { PRIORITIES, type Rank, rankOf } from '#libs/platform/contracts/priorities';
 import type { Db } from '#libs/platform/db/database';
 
 /** One lane at one priority. The work in it waits in line together. */
@@ -19,6 +19,12 @@ const lineOfKey = (key: string): Line => ({ lane: key.slice(1), priority: Number
 /** Tells the feeders that a line has new work, or room for more. */
 export const announceLine = (db: Db, line: Line & { queue: string }) =>
   db.announce(workTopic(line.queue), keyOfLine(line));
+
+/** Tells the feeders to look at a lane at every priority or, if none is named, at all lanes. */
+export function announceLane(db: Db, queue: string, lane: string | undefined): void {
+  if (lane === undefined) db.announce(workTopic(queue));
+  else for (const priority of PRIORITIES) announceLine(db, { queue, lane, priority: rankOf(priority) });
+}
 
 /** Tells the feeders that work which was queued for later may have come due. */
 export const announceDelayed = (db: Db, queue: string) => db.announce(workTopic(queue), DELAYED_WORK);

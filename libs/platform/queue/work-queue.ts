@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { sql } from 'drizzle-orm';
 import { HIGH } from '#libs/platform/contracts/priorities';
-import type { Db } from '#libs/platform/db/database';
+import { bigints, type Db, ofAnyLength } from '#libs/platform/db/database';
 import { isOutage, tookTooLong } from '#libs/platform/db/faults';
+import { Batcher } from '#libs/platform/runtime/batcher';
 import { startLoop, type Task } from '#libs/platform/runtime/loop';
 import { type BacklogRow, insertBacklogRows } from './backlog.js';
 import type { QueueContext } from './context.js';
@@ -26,6 +27,17 @@ async function closeBatch(tx: Db, row: Job, unfinished: UnfinishedItem[]): Promi
   await putBack(tx, row, unfinished);
 }
 
+/** Deletes batches that are done. If a crash loses the commit, they are run again and find nothing left to do. */
+function closingTogether(db: Db, queue: string) {
+  const close = (tx: Db, ids: number[]) =>
+    tx.execute(sql`delete from batches where id = any(${ofAnyLength(bigints(ids))}) and queue = ${queue}`);
+  return new Batcher<number, void>({
+    maxWeight: 500,
+    spacingMs: 25,
+    flush: (ids) => db.hot.transaction((tx) => close(tx, ids), { durable: false }).then(() => []),
+  });
+}
+
 /** Runs one queue in this process: its feeder, its BullMQ worker, its leases and its reconciler. */
 export function startWorkQueue(context: QueueContext, handler: WorkHandler): Task {
   const { db, urgentDb, queueDb, broker, signals, settings, log } = context;
@@ -35,6 +47,7 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
   const leases = new Leases(queueDb, queue, settings.leaseMs);
   const feeder = new Feeder(context, handler);
   const reconciler = new Reconciler(context, handler);
+  const closing = closingTogether(queueDb, queue);
   const running = new Set<Promise<void>>();
   /**
    * Batches that stopped early, each with whether that counts as a failure of its items. They are remembered until they
@@ -68,7 +81,10 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
 
   /** A feeder counts only the batches that it made, so it need not hear when one that was handed over leaves room. */
   function batchOf(row: Job, wasFed: boolean): Batch {
-    const close = async (tx: Db, unfinished: UnfinishedItem[]) => {
+    const announceRoom = () => {
+      if (wasFed) announceLine(db, row);
+    };
+    const finish = async (tx: Db, unfinished: UnfinishedItem[]) => {
       await closeBatch(tx, row, unfinished);
       if (wasFed || unfinished.length > 0) announceLine(tx, row);
     };
@@ -78,11 +94,10 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
       db: row.priority === HIGH ? urgentDb : db,
       stopping: stopping.signal,
       holdsLease: () => leases.holds(row.id),
-      announceRoom() {
-        if (wasFed) announceLine(db, row);
-      },
+      announceRoom,
+      close: () => closing.add(row.id).then(announceRoom),
       finish: (tx, unfinished = []) =>
-        tx.hot.transaction((inner) => close(inner, unfinished), { durable: false }),
+        tx.hot.transaction((inner) => finish(inner, unfinished), { durable: false }),
       putBack: (tx, unfinished) => putBack(tx, row, unfinished),
     };
   }

@@ -36,6 +36,8 @@ async function start(names: string[]): Promise<void> {
   setFlagsFromString('--heap-growing-percent=50');
   // V8 would put query results straight into the old generation, where they keep their rows until a full collection.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // Helper threads make each young collection a little shorter, but take more CPU from the other work than they save.
+  setFlagsFromString('--no-parallel-scavenge');
   const { chooseServices, loadServices } = await import('../services.js');
   const { readSettings } = await import('#libs/product/settings');
   const services = chooseServices(names);
