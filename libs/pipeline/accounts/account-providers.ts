@@ -48,7 +48,8 @@ export class WithTenantAccounts<Content> implements ChannelProviders<Content> {
     });
   }
 
-  readonly laneOf = (provider: string) => (accountOfLane(provider) ? provider : this.shared.laneOf?.(provider));
+  readonly laneOf = (provider: string) =>
+    accountOfLane(provider) ? provider : this.shared.laneOf?.(provider);
 
   forLane(lane: string): Answer<Content> | Promise<Answer<Content>> {
     if (!accountOfLane(lane) || this.context.settings.config.channels[this.channel]?.sandbox)

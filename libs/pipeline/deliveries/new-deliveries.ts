@@ -37,7 +37,11 @@ const deliveryRows = columnRows<NewDelivery & { id: number }>({
 });
 
 /** Stores deliveries and queues those that are to be sent. Gives their ids in order. */
-export async function storeDeliveries(tx: Db, planned: NewDelivery[], handOver?: HandOver): Promise<number[]> {
+export async function storeDeliveries(
+  tx: Db,
+  planned: NewDelivery[],
+  handOver?: HandOver,
+): Promise<number[]> {
   if (planned.length === 0) return [];
   await applyThrottles(tx, planned);
   await applyFrequencies(tx, planned);

@@ -143,7 +143,11 @@ export function applyTransitions(db: Db, transitions: Transition[]): Promise<Tra
 }
 
 /** Stores planned deliveries, and gives their ids in order. Each is then queued, held, skipped or a dead letter. */
-export async function insertDeliveries(tx: Db, planned: NewDelivery[], handOver?: HandOver): Promise<number[]> {
+export async function insertDeliveries(
+  tx: Db,
+  planned: NewDelivery[],
+  handOver?: HandOver,
+): Promise<number[]> {
   const ids = await storeDeliveries(tx, planned, handOver);
   await applyTransitions(tx, await failUnrenderable(tx, planned, ids));
   return ids;

@@ -47,7 +47,8 @@ export class Recorder {
   private readonly metrics;
   private readonly warn;
   private readonly batcher = new Batcher({
-    maxWeight: 500,
+    // A send keeps its place in the provider's window until it is written, so a larger group would stall the sending.
+    maxWeight: 128,
     concurrency: 2,
     // Each write has a fixed cost equal to some dozens of rows, so a busy channel waits briefly to make fewer and
     // larger writes.

@@ -61,8 +61,8 @@ async function measure(
     lone.push((await secondsUntil(1, () => stack.publish(eventOf('both')))) * 1000);
   }
   const name = 'A lone event, from request to SMTP server';
-  bench.report({ name: `${name}, p50`, value: median(lone), unit: 'ms', atMost: 15 });
-  bench.report({ name: `${name}, p99`, value: percentile(lone, 0.99), unit: 'ms', atMost: 50 });
+  bench.report({ name: `${name}, p50`, value: median(lone), unit: 'ms', atMost: 8 });
+  bench.report({ name: `${name}, p99`, value: percentile(lone, 0.99), unit: 'ms', atMost: 20 });
 }
 
 export function run(bench: Bench): Promise<void> {

@@ -69,7 +69,7 @@ async function measureBelfry(bench: Bench, stack: Stack, sink: Sink, plain: numb
     ),
   );
   bench.report({ name: 'Events to a webhook, in batches of 1,000', value: batched, unit: '/s' });
-  bench.report({ name: '  against the plain design', value: batched / plain, unit: 'times', atLeast: 8 });
+  bench.report({ name: '  against the plain design', value: batched / plain, unit: 'times', atLeast: 10 });
 
   const fewer = bench.size(15_000);
   const singly = await medianRate(fewer, () => deliver('/v1/events', nextEvents(fewer), 64, fewer));
