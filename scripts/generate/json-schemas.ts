@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { layoutDefinition } from '#libs/channels/common/layout';
 import { CHANNELS } from '#libs/channels/list';
 import { optionsOf } from '#libs/pipeline/sender/provider-settings';
-import { channelConfig, providerName, sendLimits } from '#libs/pipeline/settings';
+import { channelConfig, providerFields } from '#libs/pipeline/settings';
 import { categoryInput } from '#libs/pipeline/workflows/category-routes';
 import { workflowDefinition } from '#libs/pipeline/workflows/routes';
 import { loadProviderLists } from '#libs/product/provider-lists';
@@ -11,19 +11,17 @@ import { fileFields } from '#libs/pipeline/workflows/definition-text';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
-/** At start-up each worker checks its own providers' fields. An editor is told of them all. */
-function providerSchema(provider: { type: string; options?: z.ZodType }) {
-  const { type } = provider;
+/** The fields of one type of provider. */
+export function optionFields(provider: { type: string; options?: z.ZodType }): z.ZodRawShape {
   const options = optionsOf(provider);
   const fields = options instanceof z.ZodPipe ? options.in : options;
-  if (!(fields instanceof z.ZodObject)) throw new Error(`The options of ${type} are not an object.`);
-  return z.strictObject({
-    type: z.literal(type),
-    name: providerName.optional(),
-    ...fields.shape,
-    ...sendLimits,
-  });
+  if (!(fields instanceof z.ZodObject)) throw new Error(`The options of ${provider.type} are not an object.`);
+  return fields.shape;
 }
+
+/** At start-up each worker checks its own providers' fields. An editor is told of them all. */
+const providerSchema = (provider: { type: string; options?: z.ZodType }) =>
+  z.strictObject({ type: z.literal(provider.type), ...optionFields(provider), ...providerFields });
 
 const lists = await loadProviderLists();
 const typesIn = ({ builtIn }: (typeof lists)[number]) => builtIn.map(({ type }) => type);
@@ -33,11 +31,12 @@ function channelSchema(channel: string) {
   if (!list) return channelConfig.omit({ providers: true });
   const fromPlugin = z.looseObject({
     type: z.string().meta({ not: { enum: typesIn(list) } }),
-    name: providerName.optional(),
-    ...sendLimits,
+    ...providerFields,
   });
   const providers = z.array(z.union([...list.builtIn.map(providerSchema), fromPlugin]));
-  return channelConfig.extend({ providers: providers.describe('In failover order.').optional() });
+  return channelConfig.extend({
+    providers: providers.optional().meta(channelConfig.shape.providers.meta() ?? {}),
+  });
 }
 
 const config = configSchema.extend({
@@ -71,6 +70,12 @@ function allowingReferences(_key: string, value: unknown): unknown {
   return { description, default: rest.default, anyOf: [own, { $ref: '#/definitions/reference' }] };
 }
 
+/** A description may link to a page of the manual. An editor shows plain text, so it gets only the link's words. */
+const withoutLinks = (key: string, value: unknown) =>
+  key === 'description' && typeof value === 'string'
+    ? value.replace(/\[([^\]]+)\]\(docs\/[^)]+\)/g, '$1')
+    : value;
+
 // Draft 7 is the newest that every editor understands in full.
 const toJsonSchema = (title: string, schema: z.ZodType): JsonSchema => ({
   title,
@@ -79,7 +84,7 @@ const toJsonSchema = (title: string, schema: z.ZodType): JsonSchema => ({
 
 function configJsonSchema(): JsonSchema {
   const strict = toJsonSchema('Belfry configuration', config);
-  const schema = JSON.parse(JSON.stringify(strict), allowingReferences) as JsonSchema;
+  const schema = JSON.parse(JSON.stringify(strict, withoutLinks), allowingReferences) as JsonSchema;
   const reference = { type: 'string', pattern: String.raw`\$\{\w+(:-[^}]*)?\}` };
   return {
     ...schema,

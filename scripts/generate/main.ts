@@ -15,6 +15,7 @@ import { CONSOLE_CHANNELS, consoleChannels } from './console-channels.js';
 import { refreshedExamples } from './examples.js';
 import { schemaFiles } from './json-schemas.js';
 import { filesListingServices } from './service-lists.js';
+import { pagesWithSettings } from './settings-tables.js';
 
 const DOCUMENT = 'docs/openapi.json';
 
@@ -56,3 +57,4 @@ write(CLIENT_ROUTES, await clientRoutes());
 for (const [name, text] of schemaFiles()) write(`schemas/${name}`, text);
 write(CONSOLE_CHANNELS, await consoleChannels());
 for (const [path, text] of filesListingServices(PROJECT_ROOT)) write(path, text);
+for (const [path, text] of await pagesWithSettings()) write(path, text);

@@ -1,7 +1,7 @@
 import { loadPlugins } from '#libs/pipeline/plugins/load';
 import type { ProviderSources } from '#libs/pipeline/sender/provider-settings';
 import { misspeltVariables } from '#libs/platform/runtime/environment';
-import { VARIABLE_NAMES } from '#libs/platform/runtime/settings';
+import { VARIABLE_NAMES } from '#libs/platform/runtime/variables';
 import { loadProviderLists } from '#libs/product/provider-lists';
 
 /** Warns of each environment variable whose name is close to one that Belfry or a provider reads. */

@@ -7,10 +7,10 @@ import { HttpClient, isGatewayFailure, outcomeOfStatus, readJson } from '#libs/p
 import {
   type Adapter,
   type AdapterSetup,
+  apiAddress,
   credential,
   type Deadline,
   type Message,
-  origin,
   unsendable,
 } from '#libs/pipeline/sender/provider';
 import { readCallback } from './callbacks.js';
@@ -18,18 +18,22 @@ import { withQuotedIds } from './long-ids.js';
 import { outcomeOfError } from './wechat-outcomes.js';
 
 export const appOptions = z.strictObject({
-  app: appName.optional(),
-  appId,
-  appSecret: credential,
+  app: appName.optional().describe('The name by which steps choose this app.'),
+  appId: appId.describe("The app's AppID."),
+  appSecret: credential.describe("The app's AppSecret."),
   callbackToken: z
     .string()
     .regex(/^[A-Za-z\d]{3,32}$/, 'must be 3 to 32 letters and digits')
-    .optional(),
+    .optional()
+    .describe(
+      'The token with which WeChat signs [receipts](docs/reference/wechat.md#receipts). Without it, they are refused.',
+    ),
   encodingAesKey: z
     .string()
     .regex(/^[A-Za-z\d]{43}$/, 'must be 43 letters and digits')
-    .optional(),
-  baseUrl: origin.default('https://api.weixin.qq.com'),
+    .optional()
+    .describe('The key for receipts in safe mode.'),
+  baseUrl: apiAddress.default('https://api.weixin.qq.com'),
 });
 
 export const appVariables = (prefix: string) => ({

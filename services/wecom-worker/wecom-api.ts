@@ -6,9 +6,9 @@ import {
   outcomeOfStatus,
   readJson,
 } from '#libs/pipeline/sender/http-client';
-import { type Deadline, origin, type Outcome } from '#libs/pipeline/sender/provider';
+import { apiAddress, type Deadline, type Outcome } from '#libs/pipeline/sender/provider';
 
-export const baseUrl = origin.default('https://qyapi.weixin.qq.com');
+export const baseUrl = apiAddress.default('https://qyapi.weixin.qq.com');
 
 const BUSY = -1;
 const RATE_LIMITED = 45009;

@@ -124,7 +124,7 @@ describe('npm run generate', () => {
 
   it('writes every derived file just as it is committed, when told to allow the breaks', async () => {
     const { code, folder, files } = await generate(promisingMore, '--allow-breaking');
-    expect([code, files.length]).toEqual([0, 16]);
+    expect([code, files.length]).toEqual([0, 31]);
     expect(files.filter((path) => read(folder, path) !== read(PROJECT_ROOT, path))).toEqual([]);
   });
 });

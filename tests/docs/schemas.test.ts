@@ -2,8 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
+import { z } from 'zod';
+import { durationBetween } from '#libs/platform/contracts/primitives';
 import { PROJECT_ROOT } from '#libs/testing/stack';
 import { schemaFiles } from '../../scripts/generate/json-schemas.js';
+import { withTables } from '../../scripts/generate/settings-tables.js';
+import { settingsIn } from '../../scripts/generate/settings.js';
 
 const read = (...path) => readFileSync(join(PROJECT_ROOT, ...path), 'utf8');
 const ajv = new Ajv({ strict: false, validateFormats: false });
@@ -48,4 +52,39 @@ it.each([
   ['text in place of a number', config, 'inbox: { maxStreams: many }'],
 ])('marks %s', (_, validate, text) => {
   expect(errorsOf(validate, text)).not.toEqual([]);
+});
+
+describe("the manual's tables of settings", () => {
+  const commentFor = (pattern) => `<!-- Written by \`npm run generate\`: ${pattern} -->\n`;
+  const fields = {
+    key: z.string().describe('The [key](docs/running/team.md#keys).'),
+    retryMode: z.enum(['on', 'off']).default('on').describe('How it [retries](docs/reference/acme.md#retries).'),
+    retry: z.object({ after: durationBetween('1s', '1h').optional().describe('The pause.') }).prefault({}),
+  };
+  const settings = settingsIn('providers.acme', fields, { key: 'ACME_KEY' });
+
+  it('replace a stale table, and hold each setting once', () => {
+    const [all, retries] = ['providers.acme.*', 'providers.acme.retry*'].map(commentFor);
+    const stale = `${all}\n| Setting |\n| --- |\n| \`gone\` |\n\nWords.\n\n${retries}`;
+    expect(withTables([['docs/reference/acme.md', stale]], settings)[0][1]).toBe(`${all}
+| Setting | Variable | Default | Meaning |
+| --- | --- | --- | --- |
+| \`key\` | \`ACME_KEY\` | Required | The [key](../running/team.md#keys) |
+
+Words.
+
+${retries}
+| Setting | Default | Meaning |
+| --- | --- | --- |
+| \`retryMode\` | \`on\` | How it [retries](#retries). The choices are \`on\` and \`off\` |
+| \`retry.after\` |  | The pause. The range is \`1s\` to \`1h\` |
+`);
+  });
+
+  it('refuse a setting without a description or a table, and a table without a setting', () => {
+    const pageWith = (...patterns) => [['docs/reference/acme.md', patterns.map(commentFor).join('\n')]];
+    expect(() => settingsIn('file', { bare: z.string() })).toThrow('file.bare needs a description');
+    expect(() => withTables(pageWith('providers.acme.retry*'), settings)).toThrow('for providers.acme.key.');
+    expect(() => withTables(pageWith('providers.*', 'file.*'), settings)).toThrow('matches no setting');
+  });
 });

@@ -3,13 +3,22 @@ import { httpUrl } from '#libs/platform/contracts/primitives';
 
 /** Whom a message is from, as the built-in layout shows it. */
 export const brandDefinition = z.strictObject({
-  name: z.string().min(1).max(200).optional().describe('Shown above the mail, beside the logo.'),
-  logoUrl: httpUrl.optional().describe('A PNG, JPEG or GIF, which is shown 32 pixels high.'),
+  name: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe(
+      'Your name, which the [built-in mail layout](docs/reference/email.md#markdown) shows above the mail, beside the logo.',
+    ),
+  logoUrl: httpUrl
+    .optional()
+    .describe('Your logo as a PNG, JPEG or GIF, which that layout shows 32 pixels high.'),
   color: z
     .string({ error: "must be a colour in quotes, such as '#4f46e5'" })
     .regex(/^#[\da-f]{6}$/i, "must be a colour such as '#4f46e5'")
     .optional()
-    .describe('Of buttons and links.'),
+    .describe("The colour of buttons and links in a mail, such as `'#4f46e5'`."),
 });
 export type Brand = z.output<typeof brandDefinition>;
 

@@ -16,10 +16,12 @@ export default {
   settings: {
     calendars: z
       .strictObject({
-        fetchTimeout: durationBetween('10ms', '2m').default('10s').describe("For one mirror's whole answer."),
+        fetchTimeout: durationBetween('10ms', '2m')
+          .default('10s')
+          .describe("How long Belfry waits for one mirror's whole answer."),
         warnAhead: durationBetween('0s', '366d')
           .default('30d')
-          .describe('How long before its data ends a calendar is warned about.'),
+          .describe('How long before a calendar runs out of days Belfry warns of it.'),
       })
       .prefault({}),
   },

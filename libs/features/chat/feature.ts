@@ -18,14 +18,17 @@ export default {
   settings: {
     chat: z
       .strictObject({
-        keep: durationBetween('1s', '36600d').default('730d'),
-        recallWindow: durationBetween('0s', '30d').default('2m'),
+        keep: durationBetween('1s', '36600d').default('730d').describe('How long a chat message is kept.'),
+        recallWindow: durationBetween('0s', '30d')
+          .default('2m')
+          .describe('How long a message can be recalled after it was sent.'),
         rateLimit: z
           .strictObject({
             limit: settingCount.max(10_000).default(120),
             per: durationBetween('100ms', '1d').default('1m'),
           })
-          .prefault({}),
+          .prefault({})
+          .describe('The most messages that one user may send in a period, counted across replicas.'),
       })
       .prefault({}),
   },

@@ -34,13 +34,20 @@ export default {
       .strictObject({
         retention: durationBetween('1s', '3660d')
           .default('30d')
-          .describe('How long an item is kept after it was redeemed, revoked or reported.'),
+          .describe(
+            'How long an [expirable](docs/reference/expiry.md#retention-and-erasure) is kept after it was redeemed, revoked or reported.',
+          ),
       })
       .prefault({}),
     alerts: z
       .strictObject({
-        sweepTime: durationBetween('1s', '7d').default('30m'),
-        unreportedExpiries: z.coerce.number().int().min(0).default(10_000),
+        sweepTime: durationBetween('1s', '7d').default('30m').describe('How long an expiry sweep may run.'),
+        unreportedExpiries: z.coerce
+          .number()
+          .int()
+          .min(0)
+          .default(10_000)
+          .describe('How many items may be unreported 5 minutes after they expired.'),
       })
       .prefault({}),
   },

@@ -19,16 +19,24 @@ export default {
   settings: {
     inbox: z
       .strictObject({
-        keep: durationBetween('1s', '3660d').default('180d').describe("From an item's latest event."),
+        keep: durationBetween('1s', '3660d')
+          .default('180d')
+          .describe('How long an inbox item is kept after its latest event.'),
         resumeWindow: durationBetween('1s', '3660d')
           .default('30d')
-          .describe('How long a client may stay away and still catch up without reloading.'),
-        heartbeat: durationBetween('100ms', '10m').default('15s'),
+          .describe('How long removals are remembered. A client that has missed one for longer is reset.'),
+        heartbeat: durationBetween('100ms', '10m')
+          .default('15s')
+          .describe('How often a live stream gets a heartbeat.'),
         stallTimeout: durationBetween('100ms', '10m')
           .default('30s')
-          .describe('How long a stream may leave what was written to it unread.'),
-        maxStreams: settingCount.default(20_000),
-        maxStreamsPerUser: settingCount.default(1000),
+          .describe('How long a stream may leave its data unread.'),
+        maxStreams: settingCount
+          .default(20_000)
+          .describe('The most streams in one process. A further one gets 503.'),
+        maxStreamsPerUser: settingCount
+          .default(1000)
+          .describe('The most streams of one user in one process. A further one gets 429.'),
       })
       .prefault({}),
   },

@@ -28,7 +28,11 @@ export default {
       routes: reminderRoutes,
     },
   },
-  settings: { retention: z.strictObject({ firings: keptFor('7d').default('90d') }).prefault({}) },
+  settings: {
+    retention: z
+      .strictObject({ firings: keptFor('7d').default('90d').describe("Removes reminders' past firings.") })
+      .prefault({}),
+  },
   alerts: { scheduler_silent: 'critical', calendar_ending: 'warning' },
   audit: {
     counts: {

@@ -21,12 +21,22 @@ export default {
     sources: sourcesSection,
     alerts: z
       .strictObject({
-        sourceLag: durationBetween('1s', '7d').default('5m'),
-        sourceBacklog: settingCount.default(100_000),
-        sourceFailingFor: durationBetween('0s', '1d').default('1m'),
+        sourceLag: durationBetween('1s', '7d').default('5m').describe('How far behind a source may be.'),
+        sourceBacklog: settingCount.default(100_000).describe("How many of a source's messages may wait."),
+        sourceFailingFor: durationBetween('0s', '1d')
+          .default('1m')
+          .describe('How long a source may be unreadable.'),
       })
       .prefault({}),
-    retention: z.strictObject({ refusedMessages: keptFor('1h').default('30d') }).prefault({}),
+    retention: z
+      .strictObject({
+        refusedMessages: keptFor('1h')
+          .default('30d')
+          .describe(
+            'Removes the messages of a [source](docs/reference/sources.md#refused-messages) that did not become events.',
+          ),
+      })
+      .prefault({}),
   },
   alerts: { source_failing: 'critical', source_lag: 'warning', refused_messages: 'warning' },
   exported: { refusedMessages: z.array(refusalView) },

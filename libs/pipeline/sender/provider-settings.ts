@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ChannelName } from '#libs/channels/list';
-import { providerName, type SendLimits, sendLimits } from '#libs/pipeline/settings';
+import { providerFields, type SendLimits } from '#libs/pipeline/settings';
 import { Problem } from '#libs/platform/contracts/problem';
 import { validate } from '#libs/platform/contracts/validation';
 import { refuseVariables } from '#libs/platform/runtime/environment';
@@ -53,8 +53,7 @@ export function providerSettings<Content>(
 
   const heading = z.looseObject({
     type: z.enum(kinds.map(({ type }) => type)),
-    name: providerName.optional(),
-    ...sendLimits,
+    ...providerFields,
   });
   const names = new Set<string>();
   return listed.flatMap((entry, index) => {

@@ -206,6 +206,11 @@ export const origin = httpUrl
   .refine((url) => /^[^/]+\/\/[^/?#@]+\/?$/.test(url), 'must be a scheme, a host and a port, with no path')
   .transform((url) => new URL(url).origin);
 
+/** The `baseUrl` option of a built-in provider. */
+export const apiAddress = origin.describe(
+  "The address of the provider's API. Change it for a regional host, a private endpoint or a fake.",
+);
+
 /** Reads `Retry-After`, in seconds or as a date. */
 export function retryAfterMs(header: unknown, now = Date.now()): number | undefined {
   if (typeof header !== 'string') return undefined;

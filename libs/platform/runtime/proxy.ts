@@ -29,21 +29,35 @@ export const proxyUrl = z
   .refine(isWellEncoded, 'must have a % in its password written as %25')
   .transform((text) => new URL(text));
 
-const switchVariable = z.object({
-  BELFRY_USE_PROXY: z.stringbool({ error: 'must be true or false' }).default(false),
+export const switchVariable = z.object({
+  BELFRY_USE_PROXY: z
+    .stringbool({ error: 'must be true or false' })
+    .default(false)
+    .describe(
+      'Makes providers, webhooks and calendar mirrors [follow `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`](docs/reference/providers.md#through-a-proxy).',
+    ),
 });
-const addressVariables = z
+export const addressVariables = z
   .object({
-    HTTPS_PROXY: proxyUrl.optional(),
-    HTTP_PROXY: proxyUrl.optional(),
-    NO_PROXY: z.string().default(''),
+    HTTPS_PROXY: proxyUrl
+      .optional()
+      .describe(
+        'The proxy through which `https` requests are tunnelled. It is itself an `http` or `https` address.',
+      ),
+    HTTP_PROXY: proxyUrl
+      .optional()
+      .describe('The proxy for `http` addresses, which are otherwise reached directly.'),
+    NO_PROXY: z
+      .string()
+      .default('')
+      .describe(
+        'The hosts to reach directly: domains with their subdomains, IP addresses and ranges, each with an optional port, or `*`.',
+      ),
   })
   .refine(({ HTTPS_PROXY, HTTP_PROXY }) => HTTPS_PROXY ?? HTTP_PROXY, {
     path: ['BELFRY_USE_PROXY'],
     error: 'needs HTTPS_PROXY or HTTP_PROXY too',
   });
-
-export const PROXY_VARIABLE_NAMES = Object.keys(switchVariable.shape);
 
 /**
  * A machine often sets the proxy variables for its package manager, and webhooks to the local network would then

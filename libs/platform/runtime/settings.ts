@@ -1,95 +1,10 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
 import { durationMs } from '#libs/platform/contracts/durations';
-import { durationBetween, httpUrl } from '#libs/platform/contracts/primitives';
 import { fieldErrorsOf } from '#libs/platform/contracts/validation';
 import { type Config, type ConfigSchema, loadConfig } from './config-file.js';
 import { type Environment, refuseVariables } from './environment.js';
-import { PROXY_VARIABLE_NAMES, type ProxySettings, readProxySettings } from './proxy.js';
-
-const wholeNumber = (min: number, max: number) => {
-  const error = `must be a whole number from ${min} to ${max}`;
-  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
-};
-const postgresUrl = z
-  .string()
-  .regex(/^postgres(ql)?:\/\/\S*$/, 'must be a URL such as postgres://user:password@host:5432/belfry');
-const longSecret = z.string().min(24, 'must be at least 24 characters');
-const commaList = z.string().transform((list) => list.split(/[\s,]+/).filter(Boolean));
-const hostList = commaList.pipe(
-  z.array(
-    z
-      .string()
-      .regex(/^.+:\d{1,5}$/, 'must be host:port')
-      .transform((node) => ({
-        host: node.replace(/:\d+$/, '').replace(/^\[|\]$/g, ''),
-        port: Number(/\d+$/.exec(node)?.[0]),
-      })),
-  ),
-);
-
-const variables = z
-  .object({
-    PORT: wholeNumber(0, 65_535).default(4000),
-    HOST: z.string().default('127.0.0.1'),
-    DATABASE_URL: postgresUrl.optional(),
-    DATABASE_DIRECT_URL: postgresUrl.optional(),
-    DATABASE_REPLICA_URL: postgresUrl.optional(),
-    DATABASE_POOL_SIZE: wholeNumber(2, 500).default(16),
-    DATABASE_TLS_CA: z.string().optional(),
-    REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://host:6379' }).optional(),
-    REDIS_SENTINELS: hostList.optional(),
-    REDIS_SENTINEL_NAME: z.string().default('mymaster'),
-    REDIS_SENTINEL_PASSWORD: z.string().optional(),
-    REDIS_SENTINEL_TLS: z.stringbool({ error: 'must be true or false' }).optional(),
-    REDIS_CLUSTER_NODES: hostList.optional(),
-    REDIS_TLS_CA: z.string().optional(),
-    REDIS_TLS_CERT: z.string().optional(),
-    REDIS_TLS_KEY: z.string().optional(),
-    BELFRY_DATA_DIR: z.string().default('.belfry'),
-    BELFRY_API_KEY: longSecret.regex(/^[!-~]*$/, 'must be printable ASCII without spaces').optional(),
-    BELFRY_SECRET: longSecret.optional(),
-    BELFRY_PREVIOUS_SECRET: longSecret.optional(),
-    BELFRY_ENCRYPT_ENDPOINT_URLS: z.stringbool({ error: 'must be true or false' }).default(true),
-    BELFRY_PUBLIC_URL: httpUrl.optional(),
-    BELFRY_CONFIG: z.string().optional(),
-    BELFRY_CORS_ORIGINS: commaList
-      .pipe(
-        z.array(
-          z.union([z.literal('*'), httpUrl.transform((url) => new URL(url).origin)], {
-            error: 'must be origins such as https://app.example.com',
-          }),
-        ),
-      )
-      .default([]),
-    BELFRY_LEASE: durationBetween('1s', '1h').default('30s'),
-    BELFRY_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-  })
-  .superRefine((values, context) => {
-    const complain = (name: string, message: string) =>
-      context.addIssue({ code: 'custom', path: [name], message });
-    for (const name of ['BELFRY_API_KEY', 'BELFRY_SECRET'] as const) {
-      if (values.DATABASE_URL && !values[name])
-        complain(name, 'is required with DATABASE_URL; make one with: openssl rand -hex 24');
-    }
-    for (const name of [
-      'DATABASE_DIRECT_URL',
-      'DATABASE_REPLICA_URL',
-      'REDIS_URL',
-      'REDIS_SENTINELS',
-      'REDIS_CLUSTER_NODES',
-    ] as const) {
-      if (values[name] && !values.DATABASE_URL) complain(name, 'needs DATABASE_URL too');
-    }
-    if (values.REDIS_TLS_CA && !/^rediss:/i.test(values.REDIS_URL ?? '') && !values.REDIS_SENTINEL_TLS)
-      complain('REDIS_TLS_CA', 'needs a REDIS_URL that starts with rediss://');
-    if (Boolean(values.REDIS_TLS_CERT) !== Boolean(values.REDIS_TLS_KEY))
-      complain('REDIS_TLS_CERT', 'and REDIS_TLS_KEY must be set together');
-    if (values.REDIS_SENTINELS && values.REDIS_CLUSTER_NODES)
-      complain('REDIS_CLUSTER_NODES', 'cannot be set with REDIS_SENTINELS');
-  });
-
-export const VARIABLE_NAMES = [...Object.keys(variables.shape), ...PROXY_VARIABLE_NAMES];
+import { type ProxySettings, readProxySettings } from './proxy.js';
+import { variables } from './variables.js';
 
 export interface RedisSettings {
   /** With Sentinel or Cluster, only the credentials, the database number and the use of TLS are taken from this URL. */

@@ -2,7 +2,7 @@ import { createHash, createHmac } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
-import { credential, defineProvider, origin, type Outcome } from '#libs/pipeline/sender/provider';
+import { apiAddress, credential, defineProvider, type Outcome } from '#libs/pipeline/sender/provider';
 import { isSameSecret } from '#libs/platform/runtime/same-secret';
 import type { ApiMail } from './api/api-mail.js';
 import {
@@ -14,7 +14,7 @@ import {
   stableIdIn,
 } from './api/callbacks.js';
 import { mailServiceAdapter, senderRefused } from './api/mail-service.js';
-import { MAIL_DEFAULTS, requireOneUse, sender } from './api/options.js';
+import { MAIL_DEFAULTS, requireOneUse, verifiedSender } from './api/options.js';
 
 /** Mailgun repeats a callback for eight hours, and does not promise to sign it anew. */
 const SIGNATURE_MINUTES = 9 * 60;
@@ -105,15 +105,20 @@ export const mailgun = defineProvider({
   type: 'mailgun',
   options: z
     .strictObject({
-      apiKey: credential.optional(),
+      apiKey: credential.optional().describe('An API key. It is needed to send.'),
       domain: z
         .string()
         .regex(/^[a-z\d-]+(\.[a-z\d-]+)+$/i, 'must be a domain such as mg.example.com')
-        .optional(),
-      from: sender.optional(),
-      region: z.enum(['us', 'eu']).default('us'),
-      webhookSigningKey: credential.optional(),
-      baseUrl: origin.optional(),
+        .optional()
+        .describe('The sending domain. It is needed to send.'),
+      from: verifiedSender,
+      region: z.enum(['us', 'eu']).default('us').describe('The region of that domain.'),
+      webhookSigningKey: credential
+        .optional()
+        .describe(
+          'The HTTP webhook signing key of the account or of its parent. It is needed to read callbacks.',
+        ),
+      baseUrl: apiAddress.optional(),
     })
     .superRefine(
       requireOneUse({ key: 'apiKey', sending: ['domain', 'from'], callbacks: 'webhookSigningKey' }),

@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   type Callback,
   credential,
   defineProvider,
-  origin,
   type Outcome,
 } from '#libs/pipeline/sender/provider';
 import { isSameSecret } from '#libs/platform/runtime/same-secret';
 import { type ApiMail, mailboxText } from './api/api-mail.js';
 import { ID_FIELD, optionalText, receiptsFor, type ReportType } from './api/callbacks.js';
 import { mailServiceAdapter, senderRefused } from './api/mail-service.js';
-import { MAIL_DEFAULTS, requireOneUse, sender } from './api/options.js';
+import { MAIL_DEFAULTS, requireOneUse, verifiedSender } from './api/options.js';
 
 const MAINTENANCE = 100;
 const INVALID_REQUEST = 300;
@@ -120,14 +120,19 @@ export const postmark = defineProvider({
   type: 'postmark',
   options: z
     .strictObject({
-      serverToken: credential.optional(),
-      from: sender.optional(),
-      messageStream: credential.optional(),
+      serverToken: credential.optional().describe("The server's API token. It is needed to send."),
+      from: verifiedSender,
+      messageStream: credential
+        .optional()
+        .describe("The stream to send through, if it is not the server's transactional one."),
       webhookPassword: z
         .string()
         .regex(/^[\w-]{24,}$/, 'must be 24 or more letters and digits; make one with: openssl rand -hex 24')
-        .optional(),
-      baseUrl: origin.default('https://api.postmarkapp.com'),
+        .optional()
+        .describe(
+          "The password in the webhook's address, of 24 or more characters. It is needed to read callbacks.",
+        ),
+      baseUrl: apiAddress.default('https://api.postmarkapp.com'),
     })
     .superRefine(requireOneUse({ key: 'serverToken', sending: ['from'], callbacks: 'webhookPassword' })),
   variables: {

@@ -2,10 +2,10 @@ import { createHash, createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   type Callback,
   credential,
   defineProvider,
-  origin,
   type Outcome,
 } from '#libs/pipeline/sender/provider';
 import { isSameSecret } from '#libs/platform/runtime/same-secret';
@@ -22,7 +22,7 @@ import {
   stableIdIn,
 } from './api/callbacks.js';
 import { mailServiceAdapter, senderRefused } from './api/mail-service.js';
-import { MAIL_DEFAULTS, requireOneUse, sender } from './api/options.js';
+import { MAIL_DEFAULTS, requireOneUse, verifiedSender } from './api/options.js';
 
 const SIGNATURE_MINUTES = 5;
 /** The tag of a mail that has copies. */
@@ -133,16 +133,17 @@ export const resend = defineProvider({
   type: 'resend',
   options: z
     .strictObject({
-      apiKey: credential.optional(),
-      from: sender.optional(),
+      apiKey: credential.optional().describe('An API key. It is needed to send.'),
+      from: verifiedSender,
       webhookSecret: z
         .string()
         .regex(
           /^whsec_[A-Za-z\d+/]{16,}={0,2}$/,
           "must be the webhook's signing secret, which starts with whsec_",
         )
-        .optional(),
-      baseUrl: origin.default('https://api.resend.com'),
+        .optional()
+        .describe("The webhook's signing secret. It is needed to read callbacks."),
+      baseUrl: apiAddress.default('https://api.resend.com'),
     })
     .superRefine(requireOneUse({ key: 'apiKey', sending: ['from'], callbacks: 'webhookSecret' })),
   variables: {

@@ -13,7 +13,7 @@ import {
   stableIdIn,
 } from './api/callbacks.js';
 import { mailServiceAdapter, senderRefused } from './api/mail-service.js';
-import { MAIL_DEFAULTS, requireOneUse, sender } from './api/options.js';
+import { MAIL_DEFAULTS, requireOneUse, verifiedSender } from './api/options.js';
 
 /** SendGrid repeats a callback for a day, and does not promise to sign it anew. */
 const SIGNATURE_MINUTES = 25 * 60;
@@ -97,16 +97,25 @@ export const sendgrid = defineProvider({
   type: 'sendgrid',
   options: z
     .strictObject({
-      apiKey: credential.optional(),
-      from: sender.optional(),
+      apiKey: credential
+        .optional()
+        .describe('An API key with the Mail Send permission. It is needed to send.'),
+      from: verifiedSender,
       verificationKey: z
         .string()
         .refine(
           isVerificationKey,
           "must be the Signed Event Webhook's verification key, which starts with MFkw",
         )
-        .optional(),
-      baseUrl: origin.default('https://api.sendgrid.com'),
+        .optional()
+        .describe(
+          "The key that SendGrid shows once the Event Webhook's signature verification is on. It is needed to read callbacks.",
+        ),
+      baseUrl: origin
+        .default('https://api.sendgrid.com')
+        .describe(
+          "The address of SendGrid's API. For an account in the EU region, set `https://api.eu.sendgrid.com`.",
+        ),
     })
     .superRefine(requireOneUse({ key: 'apiKey', sending: ['from'], callbacks: 'verificationKey' })),
   variables: {

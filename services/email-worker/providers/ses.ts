@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
-import { credential, defineProvider, origin, type Outcome } from '#libs/pipeline/sender/provider';
+import { apiAddress, credential, defineProvider, origin, type Outcome } from '#libs/pipeline/sender/provider';
 import type { ApiMail } from './api/api-mail.js';
 import { ID_HEADER, optionalText } from './api/callbacks.js';
 import { mailServiceAdapter, senderRefused } from './api/mail-service.js';
-import { MAIL_DEFAULTS, requireOneUse, sender } from './api/options.js';
+import { MAIL_DEFAULTS, requireOneUse, verifiedSender } from './api/options.js';
 import { receiptsInNotification } from './ses/notifications.js';
 import { openSigner } from './ses/signer.js';
 import { amazonOrigin, REGION, SnsReader, topicArns } from './ses/sns.js';
@@ -69,18 +69,28 @@ export const ses = defineProvider({
       region: z
         .string()
         .regex(new RegExp(`^${REGION}$`), 'must be a region such as eu-west-1')
-        .optional(),
-      accessKeyId: credential.optional(),
-      secretAccessKey: credential.optional(),
-      sessionToken: credential.optional(),
-      from: sender.optional(),
+        .optional()
+        .describe('The region, such as `eu-west-1`. It is needed to send.'),
+      accessKeyId: credential
+        .optional()
+        .describe(
+          'The id of a key that may call `ses:SendEmail` and `ses:SendRawEmail`. It is needed to send.',
+        ),
+      secretAccessKey: credential.optional().describe("That key's secret. It is needed to send."),
+      sessionToken: credential.optional().describe('The session token of a temporary key.'),
+      from: verifiedSender,
       configurationSet: z
         .string()
         .regex(/^[\w-]{1,64}$/, "must be a configuration set's name")
-        .optional(),
-      topicArn: topicArns.optional(),
-      baseUrl: origin.optional(),
-      snsBaseUrl: origin.optional(),
+        .optional()
+        .describe("The configuration set of each mail, if it is not the identity's default."),
+      topicArn: topicArns
+        .optional()
+        .describe(
+          'The SNS topic to which SES publishes, or several separated by commas. It is needed to read callbacks.',
+        ),
+      baseUrl: apiAddress.optional(),
+      snsBaseUrl: origin.optional().describe('The address of an emulator to use in place of SNS.'),
     })
     .superRefine(
       requireOneUse({

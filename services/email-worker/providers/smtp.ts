@@ -37,13 +37,21 @@ export const smtp = defineProvider({
   type: 'smtp',
   options: z
     .strictObject({
-      url: z.url({
-        protocol: /^smtps?$/,
-        hostname: /./,
-        error: 'must be a URL such as smtp://user:password@host:587',
-      }),
-      from: sender.optional(),
-      ehloName: ehloName.optional(),
+      url: z
+        .url({
+          protocol: /^smtps?$/,
+          hostname: /./,
+          error: 'must be a URL such as smtp://user:password@host:587',
+        })
+        .describe("The relay's address and login, such as `smtp://user:password@smtp.example.com:587`."),
+      from: sender
+        .optional()
+        .describe(
+          'The sender, such as `Shop <no-reply@example.com>`. By default it is the login, if that is an email address.',
+        ),
+      ehloName: ehloName
+        .optional()
+        .describe('The [name](docs/reference/email.md#the-name-in-ehlo) with which Belfry greets the relay.'),
       ...dkimOptions,
       ...oauthOptions,
     })

@@ -1,7 +1,13 @@
 import { z } from 'zod';
 import { AccessToken, staleToken } from '#libs/pipeline/sender/access-token';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
-import { credential, defineProvider, origin, type Outcome, unsendable } from '#libs/pipeline/sender/provider';
+import {
+  apiAddress,
+  credential,
+  defineProvider,
+  type Outcome,
+  unsendable,
+} from '#libs/pipeline/sender/provider';
 import { dingtalkAppMessage } from '../formats/dingtalk.js';
 import { idIn, nothingToSend, payloadOf, postJson, unknownPerson } from '../posting.js';
 
@@ -45,10 +51,10 @@ export const dingtalkApp = defineProvider({
   channel: 'messenger',
   type: 'dingtalk',
   options: z.strictObject({
-    clientId: credential,
-    clientSecret: credential,
-    robotCode: credential.optional(),
-    baseUrl: origin.default('https://api.dingtalk.com'),
+    clientId: credential.describe('The client id of an internal app with a robot.'),
+    clientSecret: credential.describe("That app's secret."),
+    robotCode: credential.optional().describe("The robot's code, if it is not the client id."),
+    baseUrl: apiAddress.default('https://api.dingtalk.com'),
   }),
   variables: {
     clientId: 'MESSENGER_DINGTALK_CLIENT_ID',

@@ -85,9 +85,11 @@ export const feishuApp = defineProvider({
   channel: 'messenger',
   type: 'feishu',
   options: z.strictObject({
-    appId: credential,
-    appSecret: credential,
-    baseUrl: origin.default('https://open.feishu.cn'),
+    appId: credential.describe('The id of a custom app with a bot.'),
+    appSecret: credential.describe("That app's secret."),
+    baseUrl: origin
+      .default('https://open.feishu.cn')
+      .describe("The address of Feishu's API. For Lark, set `https://open.larksuite.com`."),
   }),
   variables: {
     appId: 'MESSENGER_FEISHU_APP_ID',

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { RoomType } from '#libs/pipeline/destinations/room-provider';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   credential,
   defineProvider,
-  origin,
   type Outcome,
   retryAfterMs,
 } from '#libs/pipeline/sender/provider';
@@ -65,7 +65,10 @@ function botOutcome(answer: HttpAnswer): Outcome {
 export const slackBot = defineProvider({
   channel: 'messenger',
   type: 'slack',
-  options: z.strictObject({ token: credential, baseUrl: origin.default('https://slack.com') }),
+  options: z.strictObject({
+    token: credential.describe('A bot token with `chat:write`.'),
+    baseUrl: apiAddress.default('https://slack.com'),
+  }),
   // Other programs read `SLACK_BOT_TOKEN`, and a token that is meant for one of them must not set this up.
   variables: { token: 'MESSENGER_SLACK_TOKEN', baseUrl: 'MESSENGER_SLACK_BASE_URL' },
   sharedVariables: ['MESSENGER_SLACK_BASE_URL'],

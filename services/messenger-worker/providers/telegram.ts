@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { RoomType } from '#libs/pipeline/destinations/room-provider';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
-import { credential, defineProvider, origin, type Outcome } from '#libs/pipeline/sender/provider';
+import { apiAddress, credential, defineProvider, type Outcome } from '#libs/pipeline/sender/provider';
 import { telegramMessage } from '../formats/telegram.js';
 import { idIn, webhookAdapter } from '../posting.js';
 
@@ -62,8 +62,10 @@ export const telegramBot = defineProvider({
   channel: 'messenger',
   type: 'telegram',
   options: z.strictObject({
-    token: credential.pipe(z.string().regex(/^\d+:[\w-]+$/, "must be a bot's token, such as 123456:ABC-DEF")),
-    baseUrl: origin.default('https://api.telegram.org'),
+    token: credential
+      .pipe(z.string().regex(/^\d+:[\w-]+$/, "must be a bot's token, such as 123456:ABC-DEF"))
+      .describe("The bot's token."),
+    baseUrl: apiAddress.default('https://api.telegram.org'),
   }),
   variables: { token: 'MESSENGER_TELEGRAM_TOKEN', baseUrl: 'MESSENGER_TELEGRAM_BASE_URL' },
   sharedVariables: ['MESSENGER_TELEGRAM_BASE_URL'],

@@ -3,13 +3,13 @@ import { pushLane } from '#libs/channels/push/channel';
 import { AccessToken, staleToken } from '#libs/pipeline/sender/access-token';
 import { type HttpAnswer, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   credential,
   defineProvider,
-  origin,
   type Outcome,
   retryAfterMs,
 } from '#libs/pipeline/sender/provider';
-import { settingName } from '#libs/platform/contracts/primitives';
+import { appOption } from '../app-option.js';
 import { appleFields, appleHeaders } from '../apple-message.js';
 import { Http2Client } from '../http2-client.js';
 import { keyFile, privateKeyOf } from '../key-files.js';
@@ -59,13 +59,21 @@ export const apns = defineProvider({
   channel: 'push',
   type: 'apns',
   options: z.strictObject({
-    key: keyFile('the .p8 key from Apple', (text) => privateKeyOf(text, 'ec')),
-    keyId: appleId,
-    teamId: appleId,
-    bundleId: z.string().regex(/^[\w.-]+$/, 'must be a bundle id such as com.example.shop'),
-    environment: z.enum(['production', 'sandbox']).default('production'),
-    app: settingName.optional(),
-    baseUrl: origin.optional(),
+    key: keyFile('the .p8 key from Apple', (text) => privateKeyOf(text, 'ec')).describe(
+      "The `.p8` key, or its file's path.",
+    ),
+    keyId: appleId.describe("The key's id, of 10 characters."),
+    teamId: appleId.describe("The team's id, of 10 characters."),
+    bundleId: z
+      .string()
+      .regex(/^[\w.-]+$/, 'must be a bundle id such as com.example.shop')
+      .describe("The app's bundle id."),
+    environment: z
+      .enum(['production', 'sandbox'])
+      .default('production')
+      .describe("Apple's environment, which is `sandbox` for builds from Xcode."),
+    app: appOption,
+    baseUrl: apiAddress.optional(),
   }),
   variables: {
     key: 'APNS_KEY',

@@ -6,9 +6,10 @@ import { pushLane } from '#libs/channels/push/channel';
 import { deliveryIds } from '#libs/pipeline/deliveries/routes';
 import type { ConnectionSetup } from '#libs/pipeline/sender/http-client';
 import { type Deadline, defineProvider, type Outcome } from '#libs/pipeline/sender/provider';
-import { httpUrl, settingName } from '#libs/platform/contracts/primitives';
+import { httpUrl } from '#libs/platform/contracts/primitives';
 import { jsonBytes } from '#libs/platform/runtime/collections';
 import { errorCode, errorMessage } from '#libs/platform/runtime/errors';
+import { appOption } from '../app-option.js';
 import { appleFields, appleHeaders } from '../apple-message.js';
 import { openSocket } from '../open-socket.js';
 import { dataWithBadge, fitPayload, linkKind, type Push, pushOf, type PushText } from '../push-message.js';
@@ -26,11 +27,20 @@ const options = z
     projectId: z
       .string()
       .regex(/^[\w.:-]+$/, 'must be a Firebase project id')
-      .optional(),
-    credentials: serviceAccountFile.optional(),
-    accessToken: z.string().min(1).optional(),
-    app: settingName.optional(),
-    baseUrl: httpUrl.optional(),
+      .optional()
+      .describe("The Firebase project. By default it is the key's project."),
+    credentials: serviceAccountFile
+      .optional()
+      .describe(
+        "A service account's JSON key, or its file's path. It is required unless `accessToken` is set.",
+      ),
+    accessToken: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('A fixed token in place of the key, which works only with `baseUrl`.'),
+    app: appOption,
+    baseUrl: httpUrl.optional().describe('Another address for FCM, such as that of a fake.'),
   })
   .refine(({ credentials, accessToken }) => credentials ?? accessToken, {
     path: ['credentials'],

@@ -3,13 +3,13 @@ import { pushLane } from '#libs/channels/push/channel';
 import { AccessToken, type IssuedToken, staleToken } from '#libs/pipeline/sender/access-token';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   credential,
   defineProvider,
-  origin,
   type Outcome,
   retryAfterMs,
 } from '#libs/pipeline/sender/provider';
-import { settingName } from '#libs/platform/contracts/primitives';
+import { appOption } from '../app-option.js';
 import { keyFile, privateKeyOf } from '../key-files.js';
 import { grantedToken } from '../oauth-grant.js';
 import { pushOf } from '../push-message.js';
@@ -94,15 +94,21 @@ const options = z
   .strictObject({
     clientId: credential
       .pipe(z.string().regex(/^\d+$/, "must be the app's OAuth client id, a number"))
-      .optional(),
-    clientSecret: credential.optional(),
+      .optional()
+      .describe("For Android and HarmonyOS up to 4, the id of the app's OAuth 2.0 client."),
+    clientSecret: credential.optional().describe("That client's secret."),
     launcherClass: z
       .string()
       .regex(/^[\w.$]+$/, 'must be a class name such as com.example.shop.MainActivity')
-      .optional(),
-    credentials: serviceAccount.optional(),
-    app: settingName.optional(),
-    baseUrl: origin.optional(),
+      .optional()
+      .describe(
+        "For Android and HarmonyOS up to 4, the app's launcher activity. With it, Huawei sets the badge.",
+      ),
+    credentials: serviceAccount
+      .optional()
+      .describe("For HarmonyOS NEXT (5 and later), a service account's JSON key, or its file's path."),
+    app: appOption,
+    baseUrl: apiAddress.optional(),
   })
   .superRefine((given, context) => {
     for (const name of ['clientId', 'clientSecret'] as const) {

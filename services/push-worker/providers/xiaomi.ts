@@ -3,14 +3,14 @@ import { cutToLength } from '#libs/channels/common/cut-text';
 import { pushLane } from '#libs/channels/push/channel';
 import { type HttpAnswer, HttpClient, outcomeOfStatus, readJson } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   credential,
   defineProvider,
-  origin,
   type Outcome,
   retryAfterMs,
   unsendable,
 } from '#libs/pipeline/sender/provider';
-import { settingName } from '#libs/platform/contracts/primitives';
+import { appOption } from '../app-option.js';
 import { overDailyQuota } from '../daily-quota.js';
 import {
   dataWithBadge,
@@ -115,10 +115,13 @@ export const xiaomi = defineProvider({
   channel: 'push',
   type: 'xiaomi',
   options: z.strictObject({
-    appSecret: credential,
-    packageName: z.string().regex(/^\w+(\.\w+)+$/, 'must be a package name such as com.example.shop'),
-    app: settingName.optional(),
-    baseUrl: origin.default('https://api.xmpush.xiaomi.com'),
+    appSecret: credential.describe("The app's AppSecret."),
+    packageName: z
+      .string()
+      .regex(/^\w+(\.\w+)+$/, 'must be a package name such as com.example.shop')
+      .describe("The app's package name."),
+    app: appOption,
+    baseUrl: apiAddress.default('https://api.xmpush.xiaomi.com'),
   }),
   variables: {
     appSecret: 'XIAOMI_APP_SECRET',

@@ -11,9 +11,9 @@ import {
   readJson,
 } from '#libs/pipeline/sender/http-client';
 import {
+  apiAddress,
   credential,
   defineProvider,
-  origin,
   type Outcome,
   retryAfterMs,
   unsendable,
@@ -144,12 +144,14 @@ export const aliyun = defineProvider({
   channel: 'sms',
   type: 'aliyun',
   options: z.strictObject({
-    accessKeyId: credential,
-    accessKeySecret: credential,
-    signName: z.string().min(1),
-    receiptToken,
-    countries: countries.default(['CN']),
-    baseUrl: origin.default('https://dysmsapi.aliyuncs.com'),
+    accessKeyId: credential.describe('The id of an access key that may send SMS.'),
+    accessKeySecret: credential.describe("That key's secret."),
+    signName: z.string().min(1).describe('An approved signature.'),
+    receiptToken: receiptToken.describe(
+      'A token of your own, of 24 or more characters. Without it, receipts are refused.',
+    ),
+    countries: countries.default(['CN']).describe('The countries that it serves.'),
+    baseUrl: apiAddress.default('https://dysmsapi.aliyuncs.com'),
   }),
   variables: {
     accessKeyId: 'ALIYUN_ACCESS_KEY_ID',

@@ -2,7 +2,7 @@ import { createHash, createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { readSmsLane } from '#libs/channels/sms/channel';
 import { HttpClient } from '#libs/pipeline/sender/http-client';
-import { credential, defineProvider, origin, unsendable } from '#libs/pipeline/sender/provider';
+import { apiAddress, credential, defineProvider, unsendable } from '#libs/pipeline/sender/provider';
 import { countries } from '../countries.js';
 import { hasToken, receiptToken } from '../receipt-token.js';
 import { tencentOutcome } from './tencent/tencent-outcomes.js';
@@ -38,20 +38,31 @@ export const tencent = defineProvider({
   type: 'tencent',
   options: z
     .strictObject({
-      secretId: credential,
-      secretKey: credential,
-      sdkAppId: credential.pipe(
-        z.string().regex(/^\d{1,20}$/, "must be the application's SdkAppId, a number"),
-      ),
-      signName: z.string().min(1).optional(),
-      senderId: z.string().min(1).optional(),
+      secretId: credential.describe('The id of an API key that may send SMS.'),
+      secretKey: credential.describe("That key's secret."),
+      sdkAppId: credential
+        .pipe(z.string().regex(/^\d{1,20}$/, "must be the application's SdkAppId, a number"))
+        .describe("The application's SdkAppId."),
+      signName: z
+        .string()
+        .min(1)
+        .optional()
+        .describe('An approved signature. It is required if `countries` has `CN`.'),
+      senderId: z
+        .string()
+        .min(1)
+        .optional()
+        .describe('The sender id for numbers outside the mainland, if you have your own.'),
       region: z
         .string()
         .regex(/^[a-z]{2}(-[a-z]+)+$/, 'must be a region such as ap-guangzhou')
-        .default('ap-guangzhou'),
-      receiptToken,
-      countries: countries.default(['CN']),
-      baseUrl: origin.default('https://sms.tencentcloudapi.com'),
+        .default('ap-guangzhou')
+        .describe("The region of Tencent Cloud's API."),
+      receiptToken: receiptToken.describe(
+        'A token of your own, of 24 or more characters. Without it, receipts and replies are refused.',
+      ),
+      countries: countries.default(['CN']).describe('The countries that it serves.'),
+      baseUrl: apiAddress.default('https://sms.tencentcloudapi.com'),
     })
     .refine(({ signName, countries }) => signName !== undefined || !countries.includes('CN'), {
       path: ['signName'],

@@ -63,11 +63,19 @@ export const twilio = defineProvider({
   channel: 'sms',
   type: 'twilio',
   options: z.strictObject({
-    accountSid: z.string().regex(/^AC\w+$/, 'must be an account SID, which starts with AC'),
-    authToken: credential,
-    from: z.string({ error: 'must be a number in quotes, a sender id or a Messaging Service SID' }).min(1),
-    countries: countries.optional(),
-    baseUrl: httpUrl.optional(),
+    accountSid: z
+      .string()
+      .regex(/^AC\w+$/, 'must be an account SID, which starts with AC')
+      .describe("The account's SID."),
+    authToken: credential.describe("The account's auth token."),
+    from: z
+      .string({ error: 'must be a number in quotes, a sender id or a Messaging Service SID' })
+      .min(1)
+      .describe('A number, a sender id or a Messaging Service SID.'),
+    countries: countries
+      .optional()
+      .describe('The countries that it serves, such as `US,CA`. By default it serves all.'),
+    baseUrl: httpUrl.optional().describe('Another address for Twilio, such as that of a fake.'),
   }),
   variables: {
     accountSid: 'TWILIO_ACCOUNT_SID',

@@ -17,8 +17,11 @@ export const miniProgram = defineProvider({
   channel: 'wechat',
   type: 'wechat-mini',
   options: appOptions.extend({
-    app: appName.default(MINI_APP),
-    version: z.enum(['formal', 'trial', 'developer']).default('formal'),
+    app: appName.default(MINI_APP).describe('The name by which steps choose this app.'),
+    version: z
+      .enum(['formal', 'trial', 'developer'])
+      .default('formal')
+      .describe('The version of the mini program that a message opens.'),
   }),
   variables: { ...appVariables('BELFRY_WECHAT_MINI'), version: 'BELFRY_WECHAT_MINI_VERSION' },
   sharedVariables: ['BELFRY_WECHAT_BASE_URL'],

@@ -20,11 +20,12 @@ export const wecomApp = defineProvider({
   channel: 'wecom',
   type: 'wecom',
   options: z.strictObject({
-    corpId: credential,
+    corpId: credential.describe("The company's id."),
     agentId: credential
       .pipe(z.string().regex(/^\d{1,10}$/, "must be the app's AgentId, a number"))
-      .transform(Number),
-    secret: credential,
+      .transform(Number)
+      .describe("The app's AgentId."),
+    secret: credential.describe("The app's Secret."),
     baseUrl,
   }),
   variables: {

@@ -27,7 +27,15 @@ function postOf({ format, body, mentions }: WecomContent) {
 export const wecomRobot = defineProvider({
   channel: 'wecom',
   type: 'wecom-robot',
-  options: z.strictObject({ key: robotKey, robot: settingName.optional(), baseUrl }),
+  options: z.strictObject({
+    key: robotKey.describe("The robot's webhook address, or the key in it."),
+    robot: settingName
+      .optional()
+      .describe(
+        "The name that a step's `robot` must match. By default it is the entry's `name`, or `default` if it has none.",
+      ),
+    baseUrl,
+  }),
   variables: { key: 'WECOM_ROBOT_KEY', robot: 'WECOM_ROBOT_NAME', baseUrl: 'WECOM_BASE_URL' },
   sharedVariables: ['WECOM_BASE_URL', 'WECOM_ROBOT_NAME'],
   // A robot may post at most 20 messages in any minute. The rate limit spaces them out in order of priority, and

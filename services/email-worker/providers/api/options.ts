@@ -10,6 +10,10 @@ export const sender = z.string().transform((text, context) => {
   return z.NEVER;
 });
 
+export const verifiedSender = sender
+  .optional()
+  .describe('The sender, with an address that the service has verified. It is needed to send.');
+
 interface Uses<Name> {
   /** The option that makes the provider send. */
   key: Name;

@@ -25,8 +25,10 @@ function readKey(given: string): { pem: string } | { fault: string } {
 
 /** The key is checked at start, because nodemailer sends unsigned when it cannot use one. */
 export const dkimOptions = {
-  dkimSelector: dnsName.optional(),
-  dkimDomain: dnsName.optional(),
+  dkimSelector: dnsName
+    .optional()
+    .describe('The selector. The public key must be at `<selector>._domainkey.<domain>`.'),
+  dkimDomain: dnsName.optional().describe("The signing domain. By default it is that of the relay's sender."),
   dkimPrivateKey: z
     .string()
     .transform((given, context) => {
@@ -35,7 +37,8 @@ export const dkimOptions = {
       context.addIssue(key.fault);
       return z.NEVER;
     })
-    .optional(),
+    .optional()
+    .describe("An RSA key in PEM form, or its file's path."),
 };
 type DkimOptions = z.output<z.ZodObject<typeof dkimOptions>> & { from?: unknown };
 

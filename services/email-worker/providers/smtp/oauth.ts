@@ -14,11 +14,20 @@ const isEncryptedOrLocal = (url: string) =>
   !URL.canParse(url) || new URL(url).protocol === 'https:' || LOOPBACK.test(new URL(url).hostname);
 
 export const oauthOptions = {
-  oauthTokenUrl: httpUrl.refine(isEncryptedOrLocal, 'must be an https URL').optional(),
-  oauthClientId: credential.optional(),
-  oauthClientSecret: credential.optional(),
-  oauthRefreshToken: credential.optional(),
-  oauthScope: z.string().min(1).optional(),
+  oauthTokenUrl: httpUrl
+    .refine(isEncryptedOrLocal, 'must be an https URL')
+    .optional()
+    .describe("The token endpoint. Google's is `https://oauth2.googleapis.com/token`."),
+  oauthClientId: credential.optional().describe("The application's id."),
+  oauthClientSecret: credential
+    .optional()
+    .describe("The application's secret, which a public client with a refresh token does not have."),
+  oauthRefreshToken: credential.optional().describe('A refresh token.'),
+  oauthScope: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The scope for client credentials. By default it is `https://outlook.office365.com/.default`.'),
 };
 type OauthOptions = z.output<z.ZodObject<typeof oauthOptions>> & { url: string };
 

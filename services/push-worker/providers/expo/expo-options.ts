@@ -1,11 +1,18 @@
 import { z } from 'zod';
-import { credential, origin } from '#libs/pipeline/sender/provider';
-import { durationBetween, settingName } from '#libs/platform/contracts/primitives';
+import { apiAddress, credential } from '#libs/pipeline/sender/provider';
+import { durationBetween } from '#libs/platform/contracts/primitives';
+import { appOption } from '../../app-option.js';
 
 export const options = z.strictObject({
-  accessToken: credential.optional(),
-  receiptsAfter: durationBetween('1s', '1h').default('1m'),
-  app: settingName.optional(),
-  baseUrl: origin.default('https://exp.host'),
+  accessToken: credential
+    .optional()
+    .describe(
+      "An access token from the account's settings. In the configuration file it is optional, unless the project has enhanced push security.",
+    ),
+  receiptsAfter: durationBetween('1s', '1h')
+    .default('1m')
+    .describe('How long after a send Belfry first asks for its receipt.'),
+  app: appOption,
+  baseUrl: apiAddress.default('https://exp.host'),
 });
 export type ExpoOptions = z.output<typeof options>;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { credential, origin } from '#libs/pipeline/sender/provider';
-import { settingName } from '#libs/platform/contracts/primitives';
+import { apiAddress, credential } from '#libs/pipeline/sender/provider';
+import { appOption } from '../../app-option.js';
 
 export const options = z.strictObject({
-  appKey: credential,
-  masterSecret: credential,
-  app: settingName.optional(),
-  baseUrl: origin.default('https://api.push.oppomobile.com'),
+  appKey: credential.describe("The app's AppKey."),
+  masterSecret: credential.describe("The app's MasterSecret."),
+  app: appOption,
+  baseUrl: apiAddress.default('https://api.push.oppomobile.com'),
 });
 export type OppoOptions = z.output<typeof options>;
