@@ -2,15 +2,27 @@ import { join } from 'node:path';
 import { PROJECT_ROOT } from './stack.js';
 
 export const FIXTURE_FOLDER = join(PROJECT_ROOT, 'tests/fixtures');
-/** Stands in a fixture for the address of the webhook receiver, whose port is new every time. */
+/** Stands for the address of the webhook receiver in the fixture of 0.1.0, which holds it in clear. */
 export const RECEIVER_PLACEHOLDER = 'http://receiver.invalid';
 export const HOUR_MS = 3_600_000;
 
 const YEAR_MS = 366 * 24 * HOUR_MS;
 /** All that a fixture waits for is due within an hour, and nothing in it is too old within a day. */
 const DOWNTIME_HOURS = 2;
-const DATE_AND_HOUR = /\b(\d{4}-\d\d-\d\d)([T ])(\d\d)(?=:\d\d:\d\d)/g;
+const DATE_AND_HOUR = /\b(\d{4}-\d\d-\d\d)([T ])(\d\d)(?=:\d\d)/g;
 const EPOCH_MS_OR_MICROS = /(?<![\w.])(\d{13})(\d{3})?\b/g;
+
+export const headingOf = (version: string, givenOut: Record<string, string>) =>
+  `-- Belfry ${version}, killed with work pending. Written by \`npm run fixture\`; do not edit.
+-- Made at ${new Date().toISOString()}
+-- Given out: ${JSON.stringify(givenOut)}
+`;
+
+/** The keys, tokens and links that a fixture's Belfry gave out. The fixture of 0.1.0 has none. */
+export function givenOutBy(dump: string): Record<string, string> | undefined {
+  const json = /^-- Given out: (.+)$/m.exec(dump)?.[1];
+  return json === undefined ? undefined : (JSON.parse(json) as Record<string, string>);
+}
 
 /**
  * A fixture's SQL as if it had been made two to three hours ago. Its text is changed, and not its columns, because

@@ -41,7 +41,7 @@ export async function readAnswer({
 }
 
 /** The key is the one in the example of RFC 8291. */
-const WEB_PUSH = {
+export const WEB_PUSH = {
   type: 'webpush',
   privateKey: 'yfWPiYE-n46HLnH0KqZOF1fJJU3MYrct3AELtAQ-oRw',
   subject: 'mailto:ops@example.com',
