@@ -21,7 +21,9 @@ const PORTS = { receiver: 24_101, messengers: 24_102, tenantSmtp: 24_103 };
 export async function startSurroundings(keep: Keep, postgresUrl?: string) {
   // The application's database, which holds the outbox of the source `shop`.
   const shop = await keep(Stack.create({ mode: 'postgres', postgresUrl }));
-  await shop.sql('create table belfry_outbox (id bigint generated always as identity primary key, event jsonb)');
+  await shop.sql(
+    'create table belfry_outbox (id bigint generated always as identity primary key, event jsonb)',
+  );
   return {
     shop,
     smtp: await keep(new SmtpFake().start()),
@@ -53,7 +55,9 @@ export function settingsFor(
     },
     config: {
       channels: {
-        push: { providers: [WEB_PUSH, { type: 'expo', accessToken, baseUrl: expo.url, receiptsAfter: '1h' }] },
+        push: {
+          providers: [WEB_PUSH, { type: 'expo', accessToken, baseUrl: expo.url, receiptsAfter: '1h' }],
+        },
         webhook: { rateLimit: { limit: 1000, per: '1s' } },
         wecom: { sandbox: true },
       },

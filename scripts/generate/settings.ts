@@ -39,7 +39,8 @@ function meaningOf(path: string, layers: z.core.$ZodType[]): string {
     .find((layer) => layer instanceof z.ZodEnum)
     ?.options.map((choice) => `\`${choice}\``);
   const bounds = layers.map((layer) => durationBounds.get(layer)).find(Boolean);
-  if (choices) return `${description} The choices are ${choices.slice(0, -1).join(', ')} and ${choices.at(-1)}.`;
+  if (choices)
+    return `${description} The choices are ${choices.slice(0, -1).join(', ')} and ${choices.at(-1)}.`;
   return bounds
     ? `${description} The range is \`${bounds.shortest}\` to \`${bounds.longest}\`.`
     : description;

@@ -58,7 +58,10 @@ describe("the manual's tables of settings", () => {
   const commentFor = (pattern) => `<!-- Written by \`npm run generate\`: ${pattern} -->\n`;
   const fields = {
     key: z.string().describe('The [key](docs/running/team.md#keys).'),
-    retryMode: z.enum(['on', 'off']).default('on').describe('How it [retries](docs/reference/acme.md#retries).'),
+    retryMode: z
+      .enum(['on', 'off'])
+      .default('on')
+      .describe('How it [retries](docs/reference/acme.md#retries).'),
     retry: z.object({ after: durationBetween('1s', '1h').optional().describe('The pause.') }).prefault({}),
   };
   const settings = settingsIn('providers.acme', fields, { key: 'ACME_KEY' });

@@ -46,7 +46,10 @@ describeWithPreviousRelease("the previous release's settings", () => {
   /** Writes a key, and gives its path. The pages name keys that their reader has. */
   function keyFile(type, options) {
     const path = join(scratch, `${type}.pem`);
-    writeFileSync(path, generateKeyPairSync(type, options).privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    writeFileSync(
+      path,
+      generateKeyPairSync(type, options).privateKey.export({ type: 'pkcs8', format: 'pem' }),
+    );
     return path;
   }
 
@@ -80,7 +83,10 @@ describeWithPreviousRelease("the previous release's settings", () => {
       const { channels = {}, ...others } = parse(text, { merge: true });
       const listed = Object.values(channels).flatMap(({ providers = [] }) => providers);
       // The starter's comment refers to `SMTP_URL`, which by itself would set up a provider.
-      const { settings, types } = load({ BELFRY_CONFIG, ...(listed.length > 0 && Object.fromEntries(referred)) });
+      const { settings, types } = load({
+        BELFRY_CONFIG,
+        ...(listed.length > 0 && Object.fromEntries(referred)),
+      });
       expect(settings.config).toMatchObject(others);
       expect(Object.keys(settings.config.channels)).toEqual(Object.keys(channels));
       expect(types).toEqual(listed.map(({ type }) => type));
@@ -94,9 +100,8 @@ describeWithPreviousRelease("the previous release's settings", () => {
       types: ['smtp'],
     });
 
-    const filled = read('docker-compose.yml').replace(
-      /\$\{\w+:([-?])([^}]*)\}/g,
-      (_, kind, fallback) => (kind === '-' ? fallback : LONG_SECRET),
+    const filled = read('docker-compose.yml').replace(/\$\{\w+:([-?])([^}]*)\}/g, (_, kind, fallback) =>
+      kind === '-' ? fallback : LONG_SECRET,
     );
     const { 'x-belfry': shared, services } = parse(filled);
     const BELFRY_CONFIG = join(previous.folder, 'infra/config/belfry.yaml');
@@ -104,17 +109,25 @@ describeWithPreviousRelease("the previous release's settings", () => {
       host: '0.0.0.0',
       postgres: { poolSize: 10 },
     });
-    const started = Object.values(services).flatMap(({ command }) => (command?.[0] === 'start' ? command[1] : []));
+    const started = Object.values(services).flatMap(({ command }) =>
+      command?.[0] === 'start' ? command[1] : [],
+    );
     expect(started).toHaveLength(10);
     expect(SERVICE_NAMES).toEqual(expect.arrayContaining(started));
   });
 
   it('keep the name of each variable that its manual gave', () => {
-    const ofProviders = lists.flatMap(({ builtIn }) => builtIn.flatMap(({ variables }) => Object.values(variables)));
+    const ofProviders = lists.flatMap(({ builtIn }) =>
+      builtIn.flatMap(({ variables }) => Object.values(variables)),
+    );
     const known = [...VARIABLE_NAMES, ...ofProviders, 'BELFRY_URL'];
     const named = ['configuration', 'email', 'push', 'sms', 'wecom']
       .flatMap((page) => new MarkdownPage(join(previous.folder, `docs/${page}.md`)).codeSpans)
-      .filter((span) => /^(BELFRY|DATABASE|REDIS|SMTP|EMAIL|DKIM|FCM|APNS|HUAWEI|XIAOMI|TWILIO|ALIYUN|WECOM)(_[A-Z]+)+$/.test(span));
+      .filter((span) =>
+        /^(BELFRY|DATABASE|REDIS|SMTP|EMAIL|DKIM|FCM|APNS|HUAWEI|XIAOMI|TWILIO|ALIYUN|WECOM)(_[A-Z]+)+$/.test(
+          span,
+        ),
+      );
     expect(new Set(named).size).toBeGreaterThan(50);
     expect(named.filter((name) => !known.includes(name))).toEqual([]);
   });
@@ -122,11 +135,16 @@ describeWithPreviousRelease("the previous release's settings", () => {
   it("send each of its routes, by its gateway's rules, to the service that still has it", () => {
     const paths = Object.keys(JSON.parse(read('docs/openapi.json')).paths);
     const servicesBy = (folder) => {
-      const rules = [...readFileSync(join(folder, 'infra/gateway/routes.conf'), 'utf8').matchAll(/'~(.*)' (\S+);/g)];
+      const rules = [
+        ...readFileSync(join(folder, 'infra/gateway/routes.conf'), 'utf8').matchAll(/'~(.*)' (\S+);/g),
+      ];
       const serviceOf = (path) => rules.find(([, pattern]) => new RegExp(pattern).test(path))?.[2];
       return Object.fromEntries(paths.map((path) => [path, serviceOf(path)]));
     };
-    expect(servicesBy(previous.folder)).toMatchObject({ '/v1/events': 'ingest', '/v1/users/{id}': 'directory' });
+    expect(servicesBy(previous.folder)).toMatchObject({
+      '/v1/events': 'ingest',
+      '/v1/users/{id}': 'directory',
+    });
     expect(servicesBy(PROJECT_ROOT)).toEqual(servicesBy(previous.folder));
   });
 
@@ -147,7 +165,9 @@ describeWithPreviousRelease("the previous release's settings", () => {
 
     it('lead through its guide to real mail, two keys and a dead letter', async () => {
       expect((await parseMail(relay.mails.items[0])).subject).toBe('Order A-1001 has shipped');
-      expect((await admin.list('/v1/keys')).map(({ name }) => name)).toEqual(expect.arrayContaining(['shop', 'support']));
+      expect((await admin.list('/v1/keys')).map(({ name }) => name)).toEqual(
+        expect.arrayContaining(['shop', 'support']),
+      );
       expect(await admin.list('/v1/dead-letters')).toMatchObject([{ reason: 'template_error' }]);
     });
 

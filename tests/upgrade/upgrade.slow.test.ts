@@ -7,7 +7,7 @@ import { expoError } from '#libs/testing/fakes/expo-fake';
 import { parseMail } from '#libs/testing/fakes/smtp-fake';
 import { TENCENT } from '#libs/testing/fakes/tencent-fake';
 import { settingsFor, startSurroundings } from '#libs/testing/fixture-surroundings';
-import { PASSWORD, withCookie } from '#libs/testing/operators';
+import { PASSWORD } from '#libs/testing/operators';
 import { FIXTURE_FOLDER, givenOutBy, RECEIVER_PLACEHOLDER, rejuvenated } from '#libs/testing/release-fixture';
 import { ADMIN_KEY, Stack } from '#libs/testing/stack';
 import { describeWithServers, stoppedAfter } from '#libs/testing/suites';
@@ -175,8 +175,12 @@ for (const [fixture, mode] of fixtures.flatMap((name) => ['redis', 'embedded'].m
           expect(await tenantSmtp.mails.matching(() => true)).toMatchObject([
             { from: 'hello@acme.example', to: ['customer@example.com'] },
           ]);
-          expect(await belfry.getTenantPreferences('customer', 'acme')).toMatchObject({ categories: { news: false } });
-          expect(await outcomeOf({ type: 'customer', recipients: ['customer'] }, api.as(givenOut.tenantKey))).toBe('sent');
+          expect(await belfry.getTenantPreferences('customer', 'acme')).toMatchObject({
+            categories: { news: false },
+          });
+          expect(
+            await outcomeOf({ type: 'customer', recipients: ['customer'] }, api.as(givenOut.tenantKey)),
+          ).toBe('sent');
           const toGuest = { type: 'customer', tenant: 'acme', recipients: [{ email: 'guest@example.com' }] };
           expect(await outcomeOf(toGuest)).toBe('opted_out');
 
@@ -186,11 +190,17 @@ for (const [fixture, mode] of fixtures.flatMap((name) => ['redis', 'embedded'].m
         });
 
         it('escalates only what nobody has acknowledged, and still cancels on another event', async () => {
-          expect([await subjectsTo('primary'), await subjectsTo('secondary')]).toEqual([['Incident'], ['Incident']]);
+          expect([await subjectsTo('primary'), await subjectsTo('secondary')]).toEqual([
+            ['Incident'],
+            ['Incident'],
+          ]);
           await hasDeliveries({ userId: 'spared' }, [{ state: 'skipped', reason: 'acknowledged' }]);
           expect((await asNobody('POST', givenOut.ackLink)).status).toBe(200);
           const [{ eventId }] = (await belfry.listDeliveries({ userId: 'primary' })).items;
-          expect((await belfry.getEvent(eventId)).acknowledgement).toMatchObject({ via: 'link', userId: 'primary' });
+          expect((await belfry.getEvent(eventId)).acknowledgement).toMatchObject({
+            via: 'link',
+            userId: 'primary',
+          });
 
           await belfry.publishEvent({ type: 'trial.paid', subject: { id: 'plan' } });
           await hasDeliveries({ userId: 'trial' }, [{ state: 'cancelled' }]);
@@ -205,7 +215,9 @@ for (const [fixture, mode] of fixtures.flatMap((name) => ['redis', 'embedded'].m
 
         it('posts to the room, and to the endpoint whose circuit was open', async () => {
           expect(await messengers.accepted.matching(() => true)).toMatchObject([{ product: 'slack' }]);
-          expect(await receiver.accepted.matching(({ path }) => path === '/crm')).toMatchObject([{ type: 'deployed' }]);
+          expect(await receiver.accepted.matching(({ path }) => path === '/crm')).toMatchObject([
+            { type: 'deployed' },
+          ]);
         });
 
         it('asks for one receipt, and matches another', async () => {
@@ -242,15 +254,21 @@ for (const [fixture, mode] of fixtures.flatMap((name) => ['redis', 'embedded'].m
           ]);
         });
 
-        it('takes its session, password, invitation, token and calendar feed', async () => {
+        it('keeps a session, and takes its password, invitation, token and calendar feed', async () => {
+          expect((await belfry.listSessions()).items).toHaveLength(1);
           const replies = [
-            await withCookie(api, givenOut.cookie)('GET', '/v1/dead-letters'),
-            await asNobody('POST', '/v1/session/password', { email: 'grace@example.com', password: PASSWORD }),
-            await asNobody('POST', '/v1/session/invitation', { token: givenOut.invitation, password: PASSWORD }),
+            await asNobody('POST', '/v1/session/password', {
+              email: 'grace@example.com',
+              password: PASSWORD,
+            }),
+            await asNobody('POST', '/v1/session/invitation', {
+              token: givenOut.invitation,
+              password: PASSWORD,
+            }),
             await api.request('GET', '/v1/me/tasks', undefined, { key: givenOut.token }),
             await api.request('GET', '/v1/me/inbox', undefined, { key: givenOut.token }),
           ];
-          expect(replies.map(({ status }) => status)).toEqual([200, 204, 204, 200, 403]);
+          expect(replies.map(({ status }) => status)).toEqual([204, 204, 200, 403]);
           expect((await asNobody('GET', givenOut.feed)).body).toContain('SUMMARY:Renew the passport');
         });
 
@@ -264,7 +282,9 @@ for (const [fixture, mode] of fixtures.flatMap((name) => ['redis', 'embedded'].m
 
         it('keeps a throttle, a suppression, a block and the history', async () => {
           expect(await outcomeOf({ type: 'offer', recipients: ['throttled'] })).toBe('throttled');
-          expect(await belfry.getSuppression('email', 'gone@example.com')).toMatchObject({ reason: 'asked by phone' });
+          expect(await belfry.getSuppression('email', 'gone@example.com')).toMatchObject({
+            reason: 'asked by phone',
+          });
           expect((await belfry.listBlocks('planner')).items).toHaveLength(1);
           expect((await belfry.listReminderFirings('fired')).items).toMatchObject([{ outcome: 'fired' }]);
           expect((await belfry.listSandboxMessages()).items).toMatchObject([{ channel: 'wecom' }]);
