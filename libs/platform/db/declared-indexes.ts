@@ -21,7 +21,7 @@ export function indexCreatedBy(statement: string): DeclaredIndex | undefined {
 export const indexDroppedBy = (statement: string) => DROP_INDEX.exec(statement)?.[1];
 
 export const createStatement = ({ name, table, unique, definition }: DeclaredIndex, concurrently: boolean) =>
-  `create ${unique ? 'unique ' : ''}index ${concurrently ? 'concurrently if not exists ' : ''}"${name}" on public."${table}" ${definition}`;
+  `create ${unique ? 'unique ' : ''}index ${concurrently ? 'concurrently ' : ''}if not exists "${name}" on public."${table}" ${definition}`;
 
 /** The indexes that a database should have once it has had these migrations. */
 export function declaredIndexes(migrations: MigrationMeta[]): DeclaredIndex[] {

@@ -129,6 +129,35 @@ describeWithServers('migrating a large table', () => {
     expect(await migration).toMatchObject({ applied: 1 });
   });
 
+  it('holds no table while it waits for another, and carries on from a try that was cut short', async () => {
+    await stack.sql('create table parts (id int)');
+    addMigration(
+      'two tables',
+      'ALTER TABLE "parts" ADD COLUMN "size" integer;',
+      'ALTER TABLE "things" ADD COLUMN "size" integer;',
+      'CREATE INDEX "parts_by_size" ON "parts" USING btree ("size");',
+    );
+    await other.query('begin; select from things limit 1');
+    // The report of a long wait throws, which ends this try between the two tables.
+    const cutShort = () => {
+      throw new Error('Cut short');
+    };
+    await expect(migrate(engine.directPool, { folder, report: cutShort })).rejects.toThrow('Cut short');
+    await other.query('insert into parts (size) values (1); commit');
+    expect(await validity('parts_by_size')).toBe(true);
+
+    expect(await migrate(engine.directPool, { folder })).toMatchObject({ applied: 1, unbuilt: [] });
+    expect(await stack.sql('select size from things limit 1')).toEqual([{ size: null }]);
+  });
+
+  it("leaves alone a table of the user's that has the name of a new one", async () => {
+    await stack.sql('create table theirs (id int)');
+    addMigration('clash', 'CREATE TABLE "theirs" ("id" integer);', 'ALTER TABLE "theirs" ADD COLUMN "a" text;');
+    await expect(migrate(engine.directPool, { folder })).rejects.toThrow('already exists');
+    await expect(stack.sql('select a from theirs')).rejects.toThrow('does not exist');
+    await stack.sql('drop table theirs');
+  });
+
   it('builds within the migration for the embedded engine', async () => {
     addMigration('embedded', 'CREATE INDEX "things_by_note" ON "things" USING btree ("note");');
     await migrate(engine.directPool, { folder, embedded: true });
