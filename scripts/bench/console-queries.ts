@@ -128,6 +128,8 @@ export async function timeRequests(bench: Bench, stack: Stack, broadcastId: numb
 export function measureConsole(bench: Bench, size: number): Promise<void> {
   return bench.withStack({}, async (stack) => {
     await stack.cli(['migrate']).exited;
+    // Only reading is measured, which the write-ahead log plays no part in.
+    await stack.sql('alter table deliveries set unlogged');
     const { broadcastId } = await storeHistory(stack, size);
     const { stored, ended } = only(
       await stack.sql<{ stored: number; ended: number }>(

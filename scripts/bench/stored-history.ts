@@ -89,10 +89,7 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
   const users = Math.ceil(deliveries / 5);
   const events = Math.ceil((deliveries - users) / 3);
   const broadcastId = Math.ceil(events / 2);
-  // Only reading is measured, which the write-ahead log plays no part in.
-  await stack.sql(`
-    alter table deliveries set unlogged;
-    insert into queue_pauses (queue) values ('email'), ('push'), ('sms')`);
+  await stack.sql(`insert into queue_pauses (queue) values ('email'), ('push'), ('sms')`);
   await withoutIndexes(stack, () =>
     Promise.all([
       stack.sql(storeUsers(users)),
@@ -102,10 +99,13 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
   await Promise.all(
     [PENDING_WORK, TALLIES, storeBroadcast(broadcastId, users)].map((step) => stack.sql(step)),
   );
-  await stack.start(['console', 'ingest', 'directory', 'inbox']);
   const isFolded = async () =>
     only(await stack.sql<{ left: boolean }>('select exists (select from tallies) as left')).left === false;
-  await eventually(isFolded, FOLDING_PATIENCE_MS);
+  // Each of these keeps one core busy. The second vacuum then passes over the pages that this one has marked.
+  await Promise.all([
+    stack.sql('vacuum analyze deliveries, events'),
+    stack.start(['console', 'ingest', 'directory', 'inbox']).then(() => eventually(isFolded, FOLDING_PATIENCE_MS)),
+  ]);
   await stack.sql('vacuum analyze');
   return { broadcastId };
 }

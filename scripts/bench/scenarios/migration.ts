@@ -32,7 +32,7 @@ export function run(bench: Bench): Promise<void> {
     bench.withStack({ command: (await buildPreviousRelease()).command }, async (stack) => {
       await migrate(stack);
       await storeHistory(stack, deliveries);
-      await stack.sql('alter table deliveries set logged; checkpoint');
+      await stack.sql('checkpoint');
       await stack.start(['webhook-worker']);
       await stack.api.put('/v1/endpoints/sink', { url: sink.url });
       await stack.api.put('/v1/workflows/probe', { on: 'probe', ...TO_SINK });
