@@ -6,6 +6,7 @@ import { locale } from '#libs/pipeline/users/routes';
 import { phoneRegion } from '#libs/platform/contracts/phones';
 import { durationBetween, jsonObject, timeZone } from '#libs/platform/contracts/primitives';
 import { operatorSettings } from '#libs/platform/operators/settings';
+import { MAX_WORKERS } from '#libs/platform/runtime/workers';
 import { allowedNetworks } from '#libs/platform/service/allowed-networks';
 
 // Coerced, because a value taken from the environment is always text.
@@ -79,6 +80,12 @@ export const channelConfig = z.strictObject({
 /** The configuration file, apart from what features add to it. */
 export const pipelineSettings = z.strictObject({
   $schema: z.string().optional(),
+  workers: settingCount
+    .max(MAX_WORKERS)
+    .default(1)
+    .describe(
+      'How many [worker processes](docs/running/deployment.md#using-several-cores) `belfry start` runs behind its port.',
+    ),
   plugins: z
     .array(z.string().min(1))
     .max(50)

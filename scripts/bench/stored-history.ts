@@ -104,7 +104,9 @@ export async function storeHistory(stack: Stack, deliveries: number): Promise<{ 
   // Each of these keeps one core busy. The second vacuum then passes over the pages that this one has marked.
   await Promise.all([
     stack.sql('vacuum analyze deliveries, events'),
-    stack.start(['console', 'ingest', 'directory', 'inbox']).then(() => eventually(isFolded, FOLDING_PATIENCE_MS)),
+    stack
+      .start(['console', 'ingest', 'directory', 'inbox'])
+      .then(() => eventually(isFolded, FOLDING_PATIENCE_MS)),
   ]);
   await stack.sql('vacuum analyze');
   return { broadcastId };

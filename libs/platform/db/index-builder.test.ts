@@ -152,7 +152,11 @@ describeWithServers('migrating a large table', () => {
 
   it("leaves alone a table of the user's that has the name of a new one", async () => {
     await stack.sql('create table theirs (id int)');
-    addMigration('clash', 'CREATE TABLE "theirs" ("id" integer);', 'ALTER TABLE "theirs" ADD COLUMN "a" text;');
+    addMigration(
+      'clash',
+      'CREATE TABLE "theirs" ("id" integer);',
+      'ALTER TABLE "theirs" ADD COLUMN "a" text;',
+    );
     await expect(migrate(engine.directPool, { folder })).rejects.toThrow('already exists');
     await expect(stack.sql('select a from theirs')).rejects.toThrow('does not exist');
     await stack.sql('drop table theirs');

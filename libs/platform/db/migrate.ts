@@ -52,7 +52,9 @@ async function countApplied(session: PgQueryable, migrations: MigrationMeta[]): 
   );
   const changed = migrations.findIndex(({ hash }, position) => hash !== (applied[position]?.hash ?? hash));
   if (changed >= 0)
-    throw new UsageError(`Migration ${changed} is not the one that this database has had. Nothing was changed.`);
+    throw new UsageError(
+      `Migration ${changed} is not the one that this database has had. Nothing was changed.`,
+    );
   return applied.length;
 }
 

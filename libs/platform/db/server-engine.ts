@@ -9,9 +9,9 @@ import { ReadOnlySessions } from './read-only-sessions.js';
 import { sharesSessions } from './shared-sessions.js';
 import { TlsNegotiation } from './tls-negotiation.js';
 
-const URGENT_CONNECTIONS = 4;
+export const URGENT_CONNECTIONS = 4;
 // On BullMQ's PostgreSQL backend each worker holds one of these to listen on.
-const DIRECT_CONNECTIONS = 24;
+export const DIRECT_CONNECTIONS = 24;
 
 const CONNECTION_WAIT_MS = 5000;
 const PLAN_LIFETIME_MS = 1000;

@@ -18,6 +18,8 @@ export interface RedisSettings {
 export interface Settings {
   port: number;
   host: string;
+  /** From `BELFRY_WORKERS`, which overrides the configuration file. */
+  workers?: number;
   /** Absent on the embedded engine. */
   postgres?: {
     url: string;
@@ -74,6 +76,7 @@ export function loadSettings(configSchema: ConfigSchema, environment: Environmen
   return {
     port: values.PORT,
     host: values.HOST,
+    workers: values.BELFRY_WORKERS,
     postgres: url
       ? {
           url,

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { durationBetween, httpUrl } from '#libs/platform/contracts/primitives';
 import { switchVariable } from './proxy.js';
+import { MAX_WORKERS } from './workers.js';
 
 const wholeNumber = (min: number, max: number) => {
   const error = `must be a whole number from ${min} to ${max}`;
@@ -28,6 +29,11 @@ export const variables = z
   .object({
     PORT: wholeNumber(0, 65_535).default(4000).describe('The port on which the process listens.'),
     HOST: z.string().default('127.0.0.1').describe('The address on which the process listens.'),
+    BELFRY_WORKERS: wholeNumber(1, MAX_WORKERS)
+      .optional()
+      .describe(
+        'How many [worker processes](docs/running/deployment.md#using-several-cores) `belfry start` runs behind its port. It overrides `workers` in the file.',
+      ),
     DATABASE_URL: postgresUrl
       .optional()
       .describe(

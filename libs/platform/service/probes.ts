@@ -1,8 +1,9 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { Router } from 'express';
-import { collectDefaultMetrics, Gauge } from 'prom-client';
+import { collectDefaultMetrics } from 'prom-client';
 import { sendJson } from '#libs/platform/http/router';
 import { withDeadline } from '#libs/platform/runtime/waiting';
+import { ProcessGauge } from './process-gauge.js';
 import type { Context } from './service.js';
 
 const PROBE_DEADLINE_MS = 2000;
@@ -26,9 +27,10 @@ async function databaseState({ urgentDb }: Context, dueTimes: SQL[]): Promise<Da
 export function probeRouter(context: Context, dueTimes: SQL[], isDraining: () => boolean): Router {
   const { metrics, broker } = context;
   collectDefaultMetrics({ register: metrics, eventLoopMonitoringPrecision: 100 });
-  new Gauge({
+  new ProcessGauge({
     name: 'belfry_queues_up',
     help: 'Whether this process can reach the queues.',
+    aggregator: 'min',
     registers: [metrics],
     collect() {
       this.set(Number(broker.isReady()));

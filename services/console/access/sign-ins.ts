@@ -1,5 +1,5 @@
 import { Counter } from 'prom-client';
-import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import { RateLimiterCluster, RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import { durationMs } from '#libs/platform/contracts/durations';
 import { Problem } from '#libs/platform/contracts/problem';
 import type { Db } from '#libs/platform/db/database';
@@ -9,11 +9,12 @@ import { readSessionCookie } from '#libs/platform/http/session';
 import { type Operator, setOperator } from '#libs/platform/operators/accounts';
 import { SIGN_IN_METHODS, type SignInMethod } from '#libs/platform/operators/routes';
 import { createSession, endSessionByToken } from '#libs/platform/operators/sessions';
+import { groupSize } from '#libs/platform/runtime/workers';
 import type { Context } from '#libs/platform/service/service';
 
 type Request = Call['request'];
 
-const FAILURES_A_MINUTE = 10;
+const FAILURES_ALLOWED = { points: 10, duration: 60 };
 const OUTCOMES = ['succeeded', 'refused', 'throttled'] as const;
 
 export const tooManyTries = (seconds: number) =>
@@ -28,7 +29,9 @@ export const tooManyTries = (seconds: number) =>
 /** What every way of signing in shares: the limit on failures, the metric, and the stored session. */
 export class SignIns {
   readonly lengthMs: number;
-  private readonly failures = new RateLimiterMemory({ points: FAILURES_A_MINUTE, duration: 60 });
+  /** Workers behind one port share one count, which their supervisor keeps. */
+  private readonly failures =
+    groupSize() > 0 ? new RateLimiterCluster(FAILURES_ALLOWED) : new RateLimiterMemory(FAILURES_ALLOWED);
   private readonly counter: Counter<'method' | 'outcome'>;
 
   constructor(private readonly context: Context) {

@@ -4,6 +4,7 @@ import type { HistoryEntry } from '#libs/features/reminders/catch-up';
 import { HEARTBEAT_EVERY_MS, recordHeartbeat, schedulerHealth } from '#libs/features/reminders/health';
 import { TIMER_WINDOW_MS } from '#libs/platform/queue/timers';
 import { only } from '#libs/platform/runtime/collections';
+import { ProcessGauge } from '#libs/platform/service/process-gauge';
 import type { Context } from '#libs/platform/service/service';
 
 /** Reports on a scheduler: the log line at its start, its heartbeat and its metrics. */
@@ -15,9 +16,10 @@ export class SchedulerMonitor {
 
   constructor(private readonly context: Context) {
     const registers = [context.metrics];
-    this.heartbeat = new Gauge({
+    this.heartbeat = new ProcessGauge({
       name: 'belfry_scheduler_heartbeat_timestamp_seconds',
       help: 'When this scheduler last finished looking for due reminders.',
+      aggregator: 'max',
       registers,
     });
     this.firings = new Counter({

@@ -1,4 +1,3 @@
-import { Gauge } from 'prom-client';
 import { z } from 'zod';
 import { isoTime } from '#libs/features/inbox/item-views';
 import { inboxRoutes, position, ticketRoutes } from '#libs/features/inbox/routes';
@@ -7,6 +6,7 @@ import { validated } from '#libs/platform/http/body';
 import { handle, handleForUser } from '#libs/platform/http/handler';
 import { tenantReachOf } from '#libs/platform/http/tenant-reach';
 import { ticketFor } from '#libs/platform/http/user-tokens';
+import { ProcessGauge } from '#libs/platform/service/process-gauge';
 import type { StartService } from '#libs/platform/service/service';
 import { StreamHub } from './hub.js';
 import { startWatchers } from './watchers.js';
@@ -16,9 +16,10 @@ const resumption = z.object({ 'Last-Event-ID': position.optional() });
 export const startStreams: StartService = async (context) => {
   const hub = new StreamHub(context);
   const watchers = await startWatchers(context, hub);
-  new Gauge({
+  new ProcessGauge({
     name: 'belfry_open_streams',
     help: 'Inbox streams that this process holds.',
+    aggregator: 'sum',
     registers: [context.metrics],
     collect() {
       this.set(hub.streams.size);
