@@ -34,7 +34,7 @@ export const run = (bench: Bench) =>
     });
     const starts: number[] = [];
     while (starts.length < STARTS) starts.push(await restart());
-    bench.report({ name: '  and on later starts in', value: median(starts), unit: 's', atMost: 3 });
+    bench.report({ name: '  and on later starts in', value: median(starts), unit: 's', atMost: 1.5 });
 
     const belfry = stack.processes.at(-1);
     if (!belfry) throw new Error('Belfry did not start.');
