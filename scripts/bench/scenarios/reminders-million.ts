@@ -1,7 +1,7 @@
 import { sleep } from '#libs/platform/runtime/waiting';
 import type { Stack } from '#libs/testing/stack';
 import { type Bench, memoryMb } from '../bench.js';
-import { burst, storeReminders } from '../reminder-burst.js';
+import { burstToWebhook, storeReminders } from '../reminder-burst.js';
 
 export const long = true;
 
@@ -23,14 +23,7 @@ async function footprint(stack: Stack) {
 export async function run(bench: Bench): Promise<void> {
   const count = bench.size(1_000_000);
   const many = count.toLocaleString('en');
-  const fired = await bench.withStack({}, (stack) => burst(stack, count, () => stack.start(['scheduler'])));
-  bench.report({
-    name: `${many} reminders due at one instant, into events`,
-    value: count / fired.seconds,
-    unit: '/s',
-  });
-  bench.report({ name: '  until the last', value: fired.seconds, unit: 's' });
-  bench.report({ name: "  the scheduler's peak memory", value: fired.peakMb, unit: 'MB' });
+  await burstToWebhook(bench, count);
 
   await bench.withStack({}, async (stack) => {
     const first = Date.now() + 3_600_000;

@@ -4,7 +4,7 @@ import { Program } from '#libs/testing/programs';
 import { putReminders } from '#libs/testing/reminders';
 import type { Stack } from '#libs/testing/stack';
 import { type Bench, median, percentile } from '../bench.js';
-import { burst } from '../reminder-burst.js';
+import { burst, burstToWebhook } from '../reminder-burst.js';
 
 const PLAIN_REMINDERS = fileURLToPath(new URL('../plain-reminders.js', import.meta.url));
 /** Not a multiple of any timer's own period, so that the reminders fall at every phase of them. */
@@ -65,6 +65,8 @@ export async function run(bench: Bench): Promise<void> {
     value: count / ours.storingSeconds,
     unit: '/s',
   });
+
+  await burstToWebhook(bench, count);
 
   const lateness = await bench.withStack({}, (stack) => idleLateness(stack, Math.max(20, bench.size(200))));
   bench.report({ name: 'Lateness on an idle system, p50', value: median(lateness), unit: 'ms' });
