@@ -16,8 +16,7 @@ import { languageFor } from './step-language.js';
 
 export function variablesOf(event: EventFacts, person: Person | undefined, secrets?: JsonObject): Variables {
   const { id, type, source, createdAt, actor, subject, data, variables, tenant, tenantFacts } = event;
-  return {
-    ...variables,
+  const common = {
     user: person,
     tenant: tenant && {
       id: tenant,
@@ -32,6 +31,8 @@ export function variablesOf(event: EventFacts, person: Person | undefined, secre
     secrets,
     event: { id, type, source, createdAt },
   };
+  // A literal that starts with a spread and then adds fields takes V8 many times as long.
+  return variables ? Object.assign({}, variables, common) : common;
 }
 
 /** What a step sends to one person, in their language. Throws a `TemplateError` that names the field. */
