@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { eventIds } from '#libs/pipeline/events/routes';
-import { bigints, type Db, jsonRows } from '#libs/platform/db/database';
+import { columnRows } from '#libs/platform/db/column-rows';
+import { bigints, type Db } from '#libs/platform/db/database';
 import { readCursor, toPage } from '#libs/platform/db/paging';
-import { shortKeyedRows } from '#libs/platform/db/short-keys';
 import { only } from '#libs/platform/runtime/collections';
 import type { HistoryEntry } from './catch-up.js';
 import type { firingFilter, FiringView } from './routes.js';
@@ -15,17 +15,20 @@ export interface NewFiring {
   eventId?: number | undefined;
 }
 
-const firingRows = shortKeyedRows({
-  r: ['reminder_id', 'bigint'],
-  u: ['user_id', 'text'],
-  p: ['planned_ms', 'float8'],
-  o: ['occurs_ms', 'float8'],
-  d: ['due_ms', 'float8'],
-  l: ['lead', 'text'],
-  x: ['outcome', 'text'],
-  s: ['snoozed', 'boolean'],
-  c: ['count', 'int'],
-  e: ['event_id', 'bigint'],
+/** When the firing fell due. That is after its planned time if the reminder was saved when that time had passed. */
+export const dueAtOf = ({ timer, entry }: NewFiring) => Math.max(timer.dueAt ?? 0, entry.plannedAt);
+
+const firingRows = columnRows<NewFiring>({
+  reminder_id: ['bigint', ({ timer }) => timer.reminderId],
+  user_id: ['text', ({ timer }) => timer.userId],
+  planned_ms: ['float8', ({ entry }) => entry.plannedAt],
+  occurs_ms: ['float8', ({ entry }) => entry.occursAt],
+  due_ms: ['float8', dueAtOf],
+  lead: ['text', ({ entry }) => entry.lead],
+  outcome: ['text', ({ entry }) => entry.outcome],
+  snoozed: ['boolean', ({ entry }) => entry.snoozed],
+  count: ['int', ({ entry }) => entry.count],
+  event_id: ['bigint', ({ eventId }) => eventId],
 });
 
 /**
@@ -34,26 +37,12 @@ const firingRows = shortKeyedRows({
  */
 export async function recordFirings(tx: Db, firings: NewFiring[], traceId: string): Promise<void> {
   if (firings.length === 0) return;
-  // A batch has thousands of firings, so usual values are left out here and filled in by the statement.
-  const rows = firings.map(({ timer, entry, eventId }) => ({
-    r: timer.reminderId,
-    u: timer.userId || undefined,
-    p: entry.plannedAt,
-    o: entry.occursAt === entry.plannedAt ? undefined : entry.occursAt,
-    d: (timer.dueAt ?? 0) > entry.plannedAt ? timer.dueAt : undefined,
-    l: entry.lead ?? undefined,
-    x: entry.outcome === 'fired' ? undefined : entry.outcome,
-    s: entry.snoozed || undefined,
-    c: entry.count > 1 ? entry.count : undefined,
-    e: eventId,
-  }));
   await tx.execute(sql`
     insert into reminder_firings (reminder_id, user_id, planned_at, occurs_at, due_at, lead, outcome, snoozed, count,
       event_id, recorded_at, trace_id)
-    select reminder_id, coalesce(user_id, ''), to_timestamp(planned_ms / 1000),
-      to_timestamp(coalesce(occurs_ms, planned_ms) / 1000), to_timestamp(coalesce(due_ms, planned_ms) / 1000),
-      lead, coalesce(outcome, 'fired'), snoozed is true, coalesce(count, 1), event_id, statement_timestamp(), ${traceId}
-    from ${firingRows(jsonRows(rows))} given
+    select reminder_id, user_id, to_timestamp(planned_ms / 1000), to_timestamp(occurs_ms / 1000),
+      to_timestamp(due_ms / 1000), lead, outcome, snoozed, count, event_id, statement_timestamp(), ${traceId}
+    from ${firingRows(firings)} given
     ${firings.some(({ eventId }) => eventId !== undefined) ? sql`` : sql`on conflict do nothing`}`);
 }
 

@@ -1,7 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Schedule } from '#libs/platform/contracts/schedules';
-import { bigints, type Db, epochMs, jsonRows } from '#libs/platform/db/database';
-import { shortKeyedRows } from '#libs/platform/db/short-keys';
+import { columnRows } from '#libs/platform/db/column-rows';
+import { bigints, type Db, epochMs } from '#libs/platform/db/database';
 import { rearmTimers } from '#libs/platform/queue/timers';
 import { fromStoredSchedule, toStoredSchedule } from './stored-schedules.js';
 
@@ -68,58 +68,46 @@ export const readTimers = (db: Db, reminderIds: number[]) => queryTimers(db, tim
 export const lockTimers = (tx: Db, reminderIds: number[]) =>
   queryTimers(tx, sql`${timersOf(reminderIds)} for no key update`);
 
-const PROGRESS_KEYS = {
-  r: ['reminder_id', 'bigint'],
-  u: ['user_id', 'text'],
-  z: ['zone', 'text'],
-  y: ['new_zone', 'text'],
-  p: ['paused', 'boolean'],
-  d: ['due_ms', 'float8'],
-  f: ['fire_ms', 'float8'],
-  o: ['occurs_ms', 'float8'],
-  l: ['last_ms', 'float8'],
-  m: ['last_occurs_ms', 'float8'],
-  k: ['skipped_through_ms', 'float8'],
-  s: ['snoozed_until_ms', 'float8'],
+const PROGRESS = {
+  reminder_id: ['bigint', (timer: Timer) => timer.reminderId],
+  user_id: ['text', (timer: Timer) => timer.userId],
+  zone: ['text', (timer: Timer) => timer.zone],
+  new_zone: ['text', (timer: Timer) => timer.newZone],
+  paused: ['boolean', (timer: Timer) => timer.paused],
+  due_ms: ['float8', (timer: Timer) => timer.dueAt],
+  fire_ms: ['float8', (timer: Timer) => timer.fireAt],
+  occurs_ms: ['float8', (timer: Timer) => timer.occursAt],
+  last_ms: ['float8', (timer: Timer) => timer.lastAt],
+  last_occurs_ms: ['float8', (timer: Timer) => timer.lastOccursAt],
+  skipped_through_ms: ['float8', (timer: Timer) => timer.skippedThrough],
+  snoozed_until_ms: ['float8', (timer: Timer) => timer.snoozedUntil],
 } as const;
-const progressRows = shortKeyedRows(PROGRESS_KEYS);
-const wholeTimerRows = shortKeyedRows({
-  ...PROGRESS_KEYS,
-  schedule: ['schedule', 'json'],
-  calendar: ['calendar', 'text'],
-  follows: ['zone_user_id', 'text'],
-  weight: ['weight', 'int'],
+const progressRows = columnRows<Timer>(PROGRESS);
+const wholeTimerRows = columnRows<Timer>({
+  ...PROGRESS,
+  schedule: ['json', (timer) => toStoredSchedule(timer.schedule)],
+  calendar: ['text', (timer) => timer.schedule.calendar],
+  zone_user_id: ['text', (timer) => timer.zoneUserId],
+  weight: ['int', (timer) => timer.weight],
 });
 
-// The keys are short and nulls are left out, because one batch of firings sends thousands of these.
-const progressOf = (timer: Timer) => ({
-  r: timer.reminderId,
-  u: timer.userId,
-  z: timer.zone ?? undefined,
-  y: timer.newZone ?? undefined,
-  p: timer.paused || undefined,
-  d: timer.dueAt ?? undefined,
-  f: timer.fireAt ?? undefined,
-  o: timer.occursAt ?? undefined,
-  l: timer.lastAt ?? undefined,
-  m: timer.lastOccursAt ?? undefined,
-  k: timer.skippedThrough ?? undefined,
-  s: timer.snoozedUntil ?? undefined,
-});
 const PROGRESS_COLUMNS = sql`zone, new_zone, paused, due_at, fire_at, occurs_at, last_at, last_occurs_at,
   skipped_through, snoozed_until`;
-const PROGRESS_VALUES = sql`given.zone, given.new_zone, given.paused is true, to_timestamp(due_ms / 1000),
+const PROGRESS_VALUES = sql`given.zone, given.new_zone, given.paused, to_timestamp(due_ms / 1000),
   to_timestamp(fire_ms / 1000), to_timestamp(occurs_ms / 1000), to_timestamp(last_ms / 1000),
   to_timestamp(last_occurs_ms / 1000), to_timestamp(skipped_through_ms / 1000), to_timestamp(snoozed_until_ms / 1000)`;
 
-/** Stores new times for timers that the transaction has locked. */
-export async function updateTimers(tx: Db, timers: Timer[]): Promise<void> {
+/**
+ * Stores new times for timers that the transaction has locked.
+ * @param windowEnd Due times after this get no delayed job yet, so the schedulers are not woken for them.
+ */
+export async function updateTimers(tx: Db, timers: Timer[], windowEnd = Infinity): Promise<void> {
   if (timers.length === 0) return;
   await tx.execute(sql`
     update reminder_timers t set (${PROGRESS_COLUMNS}) = (${PROGRESS_VALUES})
-    from ${progressRows(jsonRows(timers.map(progressOf)))} given
+    from ${progressRows(timers)} given
     where t.reminder_id = given.reminder_id and t.user_id = given.user_id`);
-  if (timers.some(({ dueAt }) => dueAt !== null)) rearmTimers(tx, REMINDER_TIMERS);
+  if (timers.some(({ dueAt }) => dueAt !== null && dueAt <= windowEnd)) rearmTimers(tx, REMINDER_TIMERS);
 }
 
 /** Replaces the timers `old`, which the transaction has locked, with `timers`. */
@@ -129,22 +117,15 @@ export async function replaceTimers(tx: Db, old: Timer[], timers: Timer[]): Prom
   const dropped = old.filter((timer) => !kept.has(keyOf(timer)));
   if (dropped.length > 0) {
     await tx.query(sql`
-      delete from reminder_timers t using ${progressRows(jsonRows(dropped.map(progressOf)))} given
+      delete from reminder_timers t using ${progressRows(dropped)} given
       where t.reminder_id = given.reminder_id and t.user_id = given.user_id`);
   }
-  const rows = timers.map((timer) => ({
-    ...progressOf(timer),
-    schedule: toStoredSchedule(timer.schedule),
-    calendar: timer.schedule.calendar,
-    follows: timer.zoneUserId ?? undefined,
-    weight: timer.weight,
-  }));
   // Rows are updated instead of deleted and inserted again. A transaction that waits for the lock of a deleted row
   // would not see the row that replaced it.
   await tx.query(sql`
     insert into reminder_timers (reminder_id, user_id, schedule, calendar, zone_user_id, weight, ${PROGRESS_COLUMNS})
     select reminder_id, user_id, schedule, calendar, zone_user_id, weight, ${PROGRESS_VALUES}
-    from ${wholeTimerRows(jsonRows(rows))} given
+    from ${wholeTimerRows(timers)} given
     on conflict (reminder_id, user_id) do update set schedule = excluded.schedule, calendar = excluded.calendar,
       zone_user_id = excluded.zone_user_id, weight = excluded.weight, zone = excluded.zone, new_zone = excluded.new_zone,
       paused = excluded.paused, due_at = excluded.due_at, fire_at = excluded.fire_at, occurs_at = excluded.occurs_at,

@@ -2,7 +2,7 @@ import { sql } from 'drizzle-orm';
 import type { LocalTime } from '#libs/channels/common/event-payload';
 import { takeDue } from '#libs/features/reminders/catch-up';
 import { recipientNamed, sharingRecipients } from '#libs/features/reminders/definitions';
-import { type NewFiring, recordFirings } from '#libs/features/reminders/history';
+import { dueAtOf, type NewFiring, recordFirings } from '#libs/features/reminders/history';
 import { withNextFiring, catchUpOf, replanned } from '#libs/features/reminders/planning';
 import { REMINDER_SOURCE, type ReminderInput } from '#libs/features/reminders/routes';
 import {
@@ -20,7 +20,9 @@ import { audienceFilter, type TenantAudience } from '#libs/pipeline/users/audien
 import { loadDefaultZone } from '#libs/pipeline/users/default-zone';
 import { Problem } from '#libs/platform/contracts/problem';
 import { bigints, type Db, epochMs, texts } from '#libs/platform/db/database';
+import { TIMER_WINDOW_MS } from '#libs/platform/queue/timers';
 import { groupBy, only } from '#libs/platform/runtime/collections';
+import { isoTime } from '#libs/platform/runtime/iso-time';
 import type { Logger } from '#libs/platform/runtime/logger';
 import { formatWall } from '#libs/platform/schedule/wall-time';
 
@@ -137,7 +139,7 @@ function eventOf(due: DueFiring, traceId: string, defaultZone: string): NewEvent
   const { name, definition } = due.source;
   const reminder = {
     id: name,
-    occursAt: new Date(due.entry.occursAt).toISOString(),
+    occursAt: isoTime(due.entry.occursAt),
     ...(isInLocalTime(due) && { occursAtLocal: earliestWall(due.entry.occursAt) }),
     lead: due.entry.lead,
     repeats: due.timer.schedule.at === undefined,
@@ -204,6 +206,6 @@ export async function fireClaimed(tx: Db, claimed: Timer[], { writer, log, trace
   );
   fired.forEach((due, index) => (due.eventId = written[index]?.id));
   await recordFirings(tx, firings, traceId);
-  await updateTimers(tx, moved);
-  return firings.map(({ timer, entry }) => ({ entry, dueAt: Math.max(timer.dueAt ?? 0, entry.plannedAt) }));
+  await updateTimers(tx, moved, now + TIMER_WINDOW_MS);
+  return firings.map((firing) => ({ entry: firing.entry, dueAt: dueAtOf(firing) }));
 }

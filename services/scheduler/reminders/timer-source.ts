@@ -10,7 +10,8 @@ import type { Context } from '#libs/platform/service/service';
 import { claimDue, fireClaimed } from './firing.js';
 import type { SchedulerMonitor } from './monitor.js';
 
-const BATCH_SIZE = 2000;
+/** Larger batches fire no faster, and their first messages leave later. */
+const BATCH_SIZE = 1000;
 /** How many transactions fire at once in a burst, so that this process and PostgreSQL are not idle in turn. */
 const CONCURRENT_TRANSACTIONS = 3;
 const RETRY_AFTER_MS = 60_000;
