@@ -1,6 +1,7 @@
 import { FcmFake } from '#libs/testing/fakes/fcm-fake';
-import { SmtpFake } from '#libs/testing/fakes/smtp-fake';
+import { parseMail, SmtpFake } from '#libs/testing/fakes/smtp-fake';
 import { TwilioFake } from '#libs/testing/fakes/twilio-fake';
+import { fastForward, heldFor } from '#libs/testing/waiting-deliveries';
 import { Stack } from '#libs/testing/stack';
 import { describeWithServers, stoppedAfter } from '#libs/testing/suites';
 import { eventually } from '#libs/testing/waiting';
@@ -92,6 +93,61 @@ describeWithServers('services in processes of their own', () => {
     for (const { attempts } of deliveries.filter(({ to }) => repeated.includes(to))) {
       expect(attempts.map(({ outcome }) => outcome)).toEqual(['uncertain', 'sent']);
     }
+  });
+
+  it('keep a window, a local time and each variant when Redis is emptied and every process is killed', async () => {
+    const smtp = await keep(new SmtpFake().start());
+    const stack = await keep(Stack.create({ env: { ...smtp.env, BELFRY_LEASE: '3s' } }));
+    const belfry = await stack.start();
+    const { api } = stack;
+    const wallIn = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(0, 16);
+    const window = { from: wallIn(2).slice(11), to: wallIn(4).slice(11) };
+    const variants = ['a', 'b'].map((id) => ({ id, subject: id }));
+    for (const [type, options] of Object.entries({ window: { window }, local: {}, varied: { variants } })) {
+      const steps = [{ channel: 'email', subject: type, text: 'Hello', ...options }];
+      await api.put(`/v1/workflows/${type}`, mailWorkflow(type, { steps }));
+    }
+    const moveMeiTo = (timezone) => api.put('/v1/users/mei', { email: 'mei@example.com', timezone });
+    const subjectsTo = async (address) => {
+      const mails = smtp.mails.items.filter(({ to }) => to[0] === address);
+      return (await Promise.all(mails.map(parseMail))).map(({ subject }) => subject);
+    };
+
+    await moveMeiTo('UTC');
+    const inWindow = await stack.publish({ type: 'window', recipients: ['mei'] });
+    const atLocal = await stack.publish({ type: 'local', recipients: ['mei'], sendAt: { local: wallIn(1) } });
+    const held = async () => [
+      ...(await heldFor(stack, 'window', inWindow)),
+      ...(await heldFor(stack, 'local_time', atLocal)),
+    ];
+    const heldBefore = await held();
+    // No mail is answered, so that the kill is sure to catch a variant in flight.
+    smtp.onMail = () => new Promise(() => undefined);
+    const varied = await stack.publish({
+      type: 'varied',
+      recipients: mailEvents('varied', 20).flatMap(({ recipients }) => recipients),
+    });
+    const [caught] = await smtp.mails.until((mails) => mails.length > 0);
+    await belfry.stop('SIGKILL');
+    await stack.emptyRedis();
+    smtp.onMail = () => undefined;
+    await stack.start();
+
+    const deliveries = await stack.settled(varied);
+    expect(deliveries.map(({ state }) => state)).toEqual(Array(20).fill('sent'));
+    expect(new Set(deliveries.map(({ variant }) => variant))).toEqual(new Set(['a', 'b']));
+    for (const { to, variant } of deliveries) expect(new Set(await subjectsTo(to))).toEqual(new Set([variant]));
+    expect((await subjectsTo(caught.to[0])).length).toBeGreaterThan(1);
+    expect(await held()).toMatchObject(
+      heldBefore.map(({ id, nextAttemptAt }) => ({ id, state: 'scheduled', nextAttemptAt })),
+    );
+    expect(await subjectsTo('mei@example.com')).toEqual([]);
+
+    // The window is open three hours to the east. Only a delivery that is still in the backlog can be fast-forwarded.
+    await moveMeiTo('Europe/Istanbul');
+    await fastForward(stack, heldBefore);
+    for (const id of [inWindow, atLocal]) expect(await stack.settled(id)).toMatchObject([{ state: 'sent' }]);
+    expect((await subjectsTo('mei@example.com')).sort()).toEqual(['local', 'window']);
   });
 
   it('let an urgent message pass a backlog of 5,000 under a rate limit, and keep that backlog out of Redis', async () => {
