@@ -136,7 +136,8 @@ describeWithServers('services in processes of their own', () => {
     const deliveries = await stack.settled(varied);
     expect(deliveries.map(({ state }) => state)).toEqual(Array(20).fill('sent'));
     expect(new Set(deliveries.map(({ variant }) => variant))).toEqual(new Set(['a', 'b']));
-    for (const { to, variant } of deliveries) expect(new Set(await subjectsTo(to))).toEqual(new Set([variant]));
+    for (const { to, variant } of deliveries)
+      expect(new Set(await subjectsTo(to))).toEqual(new Set([variant]));
     expect((await subjectsTo(caught.to[0])).length).toBeGreaterThan(1);
     expect(await held()).toMatchObject(
       heldBefore.map(({ id, nextAttemptAt }) => ({ id, state: 'scheduled', nextAttemptAt })),

@@ -32,7 +32,8 @@ function sealDueDigests(db: Db): Promise<boolean> {
 
 export const digestTimer = (db: Db): TimerSource => ({
   name: DIGEST_TIMER,
-  firstDueAfter: (time) => sql`select min(closes_at) from digests where closes_at > ${time}`,
+  firstDueAfter: (time) =>
+    sql`select closes_at from digests where closes_at > ${time} order by closes_at limit 1`,
   async fire(stopping) {
     // Checking first means that an idle poll runs one statement and opens no transaction.
     let more = (await db.query(sql`select from digests where closes_at <= now() limit 1`)).length > 0;

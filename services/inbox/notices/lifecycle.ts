@@ -93,7 +93,7 @@ export function withdrawNotice(db: Db, id: number): Promise<boolean> {
 
 export const noticeTimer = (db: Db): TimerSource => ({
   name: NOTICE_TIMER,
-  firstDueAfter: (time) => sql`select min(due_at) from notices where due_at > ${time}`,
+  firstDueAfter: (time) => sql`select due_at from notices where due_at > ${time} order by due_at limit 1`,
   async fire(stopping) {
     // Check without the lock first, so that an idle poll writes nothing.
     const anyDue = async () =>

@@ -74,7 +74,9 @@ export function reminderTimerSource(context: Context, monitor: SchedulerMonitor)
 
   return {
     name: REMINDER_TIMERS,
-    firstDueAfter: (time) => sql`select min(due_at) from reminder_timers where due_at > ${time}`,
+    // After a burst the statistics expect no later time, and for `min` the planner would then read every later timer.
+    firstDueAfter: (time) =>
+      sql`select due_at from reminder_timers where due_at > ${time} order by due_at limit 1`,
     async fire(stopping) {
       const [first] = await urgentDb.query<{ due: boolean | null }>(
         sql`select min(due_at) <= now() as due from reminder_timers`,
