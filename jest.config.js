@@ -1,11 +1,16 @@
 import { availableParallelism } from 'node:os';
 
-const slow = process.env.TEST_SUITE === 'slow';
+const SUITES = {
+  quick: ['**/*.test.ts', '!**/*.slow.test.ts'],
+  slow: ['**/*.slow.test.ts'],
+  all: ['**/*.test.ts'],
+};
+const suite = process.env.TEST_SUITE ?? 'quick';
 
 export default {
   roots: ['libs', 'services', 'tests'],
-  testMatch: slow ? ['**/*.slow.test.ts'] : ['**/*.test.ts', '!**/*.slow.test.ts'],
-  testTimeout: slow ? 240_000 : 90_000,
+  testMatch: SUITES[suite],
+  testTimeout: suite === 'quick' ? 90_000 : 240_000,
   // Tests often wait on servers, so it takes one worker more than there are cores to keep them all busy.
   maxWorkers: availableParallelism() + 1,
   setupFilesAfterEnv: ['<rootDir>/libs/testing/jest-setup.ts'],

@@ -14,8 +14,8 @@ import { obtain, type Release, versionOf } from './releases.js';
 
 /** The last three use Redis and locks in other ways: timers, the live stream, and the sweep. */
 const TEST_FILES = [
-  'e2e/pipeline/pipeline',
-  'faults/recovery',
+  'e2e/pipeline/pipeline.slow',
+  'faults/recovery.slow',
   'e2e/pipeline/publishing',
   'e2e/reminders/reminders',
   'e2e/inbox/inbox',
@@ -65,7 +65,7 @@ async function testOn(programs: Programs): Promise<{ passed: boolean; parts: str
       ...(programs.pgbouncer ? [`PgBouncer ${versionOf(programs.pgbouncer)}`] : []),
     ];
     console.log(`\n${parts.join(', ')}`);
-    const tests = spawn(node, [RUN_TESTS, 'quick', ...TEST_FILES], {
+    const tests = spawn(node, [RUN_TESTS, 'all', ...TEST_FILES], {
       stdio: 'inherit',
       env: {
         ...process.env,
