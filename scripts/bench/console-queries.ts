@@ -108,7 +108,8 @@ async function timeAudit(bench: Bench, stack: Stack): Promise<void> {
   const lost = await stack.sql<{ size: number }>('delete from backlog where id % 50 = 1 returning size');
   const { ms, stuck } = await timed('');
   const overlooked = Math.abs(lost.reduce((sum, { size }) => sum + size, 0) - stuck);
-  bench.report({ name: `/v1/audit, finding ${stuck} stuck deliveries`, value: ms, unit: 'ms' });
+  const name = `/v1/audit, finding ${stuck} stuck deliveries`;
+  bench.report({ name, value: ms, unit: 'ms', atMost: AUDIT_TARGET_MS });
   bench.report({ name: 'stuck deliveries that it miscounted', value: overlooked, unit: '', atMost: 0 });
 }
 

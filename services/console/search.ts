@@ -52,13 +52,14 @@ type FoundUser = SearchAnswer['users'][number] & { addresses: AddressMap | null 
 /** A query for the users that the text names, by their id, an address or a device's token. */
 export function usersNamedBy(text: string): SQL {
   const addresses = spellingsOf(text);
-  // PostgreSQL has no statistics on further addresses. Given a limit, it would scan all users in the hope of an early
-  // match. A materialized query is planned without regard to the limit, and so uses the index.
+  // PostgreSQL has no statistics on email or further addresses. Given a limit, it would scan all users in the hope of an
+  // early match. A materialized query is planned without regard to the limit, and so uses the indexes.
   return sql`
-    with holders as materialized (select id from users where ${hasFurtherAddress(addresses)})
+    with holders as materialized (select id from users where ${hasFurtherAddress(addresses)}),
+      by_email as materialized (select id from users where ${hasEmail(text)})
     select id, name, email, phone, addresses from users where id = any(array(
       select ${text}::text collate "C"
-      union all (select id from users where ${hasEmail(text)} limit ${MAX_USERS})
+      union all (select id from by_email limit ${MAX_USERS})
       union all (select id from users where phone = any(${texts(addresses)}) limit ${MAX_USERS})
       union all (select id from holders limit ${MAX_USERS})
       union all select user_id from devices where token = ${text}))

@@ -46,11 +46,12 @@ export function deliveryIdIn(stableId: string, installationId: string): number |
  */
 export async function findByRelayId(db: Db, address: string, relayId: string): Promise<number | undefined> {
   const [row] = await db.query<{ id: number }>(sql`
-    select d.id from users u, lateral (
+    with u as materialized (select id from users where ${hasEmail(address)})
+    select d.id from u, lateral (
       select id from deliveries
       where user_id = u.id and channel = 'email' and split_part(btrim(provider_message_id, '<>'), '@', 1) = ${relayId}
       order by id desc limit 1) d
-    where ${hasEmail(address)} limit 1`);
+    limit 1`);
   return row?.id;
 }
 

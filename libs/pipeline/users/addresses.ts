@@ -57,6 +57,9 @@ export function hasFurtherAddress(spellings: string[]): SQL {
   return sql`(addresses is not null and ${addressValues(sql`addresses`)} @> any(${lists}::jsonb[]))`;
 }
 
-/** A condition over `users`. */
+/**
+ * A condition over `users`. Under a `limit`, put it in a materialized query. PostgreSQL guesses that one user in 200
+ * matches, and would read them all in the hope of an early match.
+ */
 export const hasEmail = (address: string) =>
   sql`(email is not null and ${isSpellingOf(sql`email`, sql`lower(email)`, storedSpellingsOf(address))})`;

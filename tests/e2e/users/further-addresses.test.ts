@@ -63,9 +63,12 @@ describeWithServers("a user's further addresses", () => {
 
   it('are searched without reading every user', async () => {
     await stack.sql(`
-      insert into users (id, addresses)
-      select 'many-' || number, jsonb_build_object('pager', md5(number::text)) from generate_series(1, 5000) number`);
+      insert into users (id, email, addresses)
+      select 'many-' || number, number || '@example.com', jsonb_build_object('pager', md5(number::text))
+      from generate_series(1, 5000) number`);
     await stack.sql('analyze users');
+    // The planner is told that there are millions, because only then does it hope for an early match of an address.
+    await stack.sql(`update pg_class set reltuples = reltuples * 1000 where relname like 'users%' and reltuples > 0`);
     const { sql, params } = new PgDialect().sqlToQuery(usersNamedBy('UFindMe'));
     const plan = JSON.stringify(await stack.sql(`explain ${sql}`, params));
     expect(plan).toContain('users_by_further_address');
