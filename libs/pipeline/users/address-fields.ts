@@ -34,9 +34,11 @@ export const perAppAddress = (name: string) =>
 
 /** A user's address for a channel, from the table or subquery named `users`. */
 export function storedAddress(channel: ChannelName): SQL {
-  if (perAppAddress(`${channel}-`))
-    return sql`case when users.addresses is not null then (
-      select min(value) from jsonb_each_text(users.addresses) where split_part(key, '-', 1) = ${channel}) end`;
+  if (perAppAddress(`${channel}-`)) {
+    // A subquery in place of this path would keep PostgreSQL from reading the users in parallel.
+    const ofAnyApp = `$.keyvalue() ? (@.key == "${channel}" || @.key starts with "${channel}-").value`;
+    return sql`jsonb_path_query_first(users.addresses, ${ofAnyApp}::jsonpath) #>> '{}'`;
+  }
   const column = fieldOfChannel(channel)?.column;
   if (column) return sql.raw(`users.${column}`);
   const entries = MAPPED_ADDRESSES.filter((address) => address.channel === channel).map(

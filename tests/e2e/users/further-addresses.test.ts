@@ -61,6 +61,22 @@ describeWithServers("a user's further addresses", () => {
     for (const text of ['pager', 'UFind']) expect((await search(text)).users).toEqual([]);
   });
 
+  it("count toward an audience's reach, whichever app of a channel they are for", async () => {
+    const maps = [
+      { wechat: 'openid-of-the-account' },
+      { 'wechat-shop': 'openid-of-the-shop', 'wechat-mini': 'openid-of-the-mini' },
+      { wechatty: 'd' },
+      { slack: 'UCOUNTED' },
+      {},
+    ];
+    for (const [n, addresses] of maps.entries())
+      await api.put(`/v1/users/counted-${n}`, { addresses, attributes: { counted: true } });
+    expect(await api.post('/v1/audiences/count', { audience: { where: { counted: true } } })).toMatchObject({
+      count: 5,
+      reachable: { wechat: 2, messenger: 1 },
+    });
+  });
+
   it('are searched without reading every user', async () => {
     await stack.sql(`
       insert into users (id, email, addresses)
@@ -68,7 +84,9 @@ describeWithServers("a user's further addresses", () => {
       from generate_series(1, 5000) number`);
     await stack.sql('analyze users');
     // The planner is told that there are millions, because only then does it hope for an early match of an address.
-    await stack.sql(`update pg_class set reltuples = reltuples * 1000 where relname like 'users%' and reltuples > 0`);
+    await stack.sql(
+      `update pg_class set reltuples = reltuples * 1000 where relname like 'users%' and reltuples > 0`,
+    );
     const { sql, params } = new PgDialect().sqlToQuery(usersNamedBy('UFindMe'));
     const plan = JSON.stringify(await stack.sql(`explain ${sql}`, params));
     expect(plan).toContain('users_by_further_address');
