@@ -63,10 +63,11 @@ export async function findEndpoints(db: Db, ids: string[]): Promise<(Endpoint | 
   return ids.map((id) => byId.get(id));
 }
 
-/** Changes whenever an endpoint is saved, disabled, enabled or deleted, because every save encrypts the secret anew. */
+/** Changes whenever an endpoint is saved, disabled, enabled or deleted. */
 export async function endpointsChecksum(db: Db): Promise<string | null | undefined> {
   const [row] = await db.hot.query<{ checksum: string | null }>(sql`
-    select sum(hashtextextended(sealed_secret, (disabled_at is null)::int))::text as checksum from endpoints`);
+    select sum(hashtextextended(concat(sealed_secret, updated_at, disabled_at), 0))::text as checksum
+    from endpoints`);
   return row?.checksum;
 }
 

@@ -150,6 +150,22 @@ describeWithServers('migrating a large table', () => {
     expect(await stack.sql('select size from things limit 1')).toEqual([{ size: null }]);
   });
 
+  it('asks first for the lock that ends a vacuum, also on a table that a new key refers to', async () => {
+    await stack.sql('create table owners (id int primary key)');
+    addMigration(
+      'foreign key',
+      'ALTER TABLE "parts" ADD CONSTRAINT "owned" FOREIGN KEY ("id") REFERENCES "public"."owners"("id");',
+    );
+    await other.query('begin; lock table owners in share update exclusive mode');
+    const migrating = migrate(engine.directPool, { folder });
+    const awaited = `select mode from pg_locks where relation = 'owners'::regclass and not granted
+      and database = (select oid from pg_database where datname = current_database())`;
+    await eventually(async () =>
+      expect(await stack.sql(awaited)).toEqual([{ mode: 'ShareUpdateExclusiveLock' }]),
+    ).finally(() => other.query('commit'));
+    expect(await migrating).toMatchObject({ applied: 1 });
+  });
+
   it("leaves alone a table of the user's that has the name of a new one", async () => {
     await stack.sql('create table theirs (id int)');
     addMigration(

@@ -10,6 +10,7 @@ export const LOCK_TIMEOUT_MS = 200;
 // These match the statements as drizzle-kit writes them.
 const CREATE_TABLE = /^\s*CREATE TABLE "(\w+)"/;
 const ALTER_TABLE = /^\s*ALTER TABLE "(\w+)"/;
+const REFERENCES = /REFERENCES "public"\."(\w+)"/;
 const ADD_COLUMN = /^\s*ALTER TABLE "\w+" ADD COLUMN /;
 
 const tableChangedBy = (statement: string) =>
@@ -31,13 +32,17 @@ export function additionsByTable(statements: string[]): Map<string | undefined, 
 }
 
 /**
- * Takes the weakest lock that keeps vacuuming off the tables to be changed. Reads and writes pass it, so it can wait for
- * longer than the second after which autovacuum gives way.
+ * Takes the weakest lock that keeps vacuuming off the tables to be changed, and off those that a new foreign key refers to.
+ * Reads and writes pass it, so it can wait for longer than the second after which autovacuum gives way.
  */
 async function displaceVacuum(session: PgQueryable, statements: string[]): Promise<void> {
+  const tables = statements.flatMap((statement) => [
+    tableChangedBy(statement),
+    REFERENCES.exec(statement)?.[1],
+  ]);
   const { rows } = await session.query<{ name: string }>(
     'select name from unnest($1::text[]) as name where to_regclass(quote_ident(name)) is not null',
-    [distinct(statements.map(tableChangedBy).filter(Boolean))],
+    [distinct(tables.filter(Boolean))],
   );
   await session.query(`set local lock_timeout = '3s'`);
   for (const { name } of rows) await session.query(`lock table "${name}" in share update exclusive mode`);

@@ -76,6 +76,17 @@ describeWithServers('handing work over in one process', () => {
     await eventually(async () => (await q.idsIn('batches')).length === 0);
   });
 
+  it('counts the lease from the offer, however long the transaction has run', async () => {
+    const q = await newQueue();
+    const [{ isWhole }] = await db.transaction(async (tx) => {
+      const [{ at }] = await tx.query(sql`select clock_timestamp()::text as at`);
+      await q.offer(tx, q.itemsOf([1]));
+      return tx.query(sql`select lease_until >= ${at}::timestamptz + interval '1 hour' as "isWhole"
+        from batches where queue = ${q.queue}`);
+    });
+    expect(isWhole).toBe(true);
+  });
+
   it('starts nothing from a transaction that fails, and can still stop', async () => {
     const q = await newQueue();
     const failing = db.transaction(async (tx) => {

@@ -20,8 +20,9 @@ export class Leases {
     private readonly leaseMs: number,
   ) {}
 
+  /** It does not count from `now()`, which is the start of the transaction and may be long before the lease is asked for. */
   private get expiry() {
-    return sql`now() + make_interval(secs => ${this.leaseMs / 1000})`;
+    return sql`statement_timestamp() + make_interval(secs => ${this.leaseMs / 1000})`;
   }
 
   /**

@@ -64,6 +64,18 @@ describeWithServers('webhook endpoints', () => {
     expect(receiver.requests.items.length - before).toBe(1);
   });
 
+  it('notices a change to an endpoint whose signal was lost', async () => {
+    await save('unannounced');
+    await deliver('unannounced');
+    for (const [disabledAt, state] of [
+      ['now()', 'dead'],
+      ['null', 'sent'],
+    ]) {
+      await stack.sql(`update endpoints set disabled_at = ${disabledAt} where id = 'unannounced'`);
+      await eventually(async () => expect((await deliver('unannounced')).state).toBe(state));
+    }
+  });
+
   it('keeps the old secret signing for a day when a new one is saved', async () => {
     const secrets = ['A', 'B'].map(secretFrom);
     await save('saved', { secret: secrets[0] });
