@@ -12,6 +12,7 @@ import {
   utcInstant,
 } from '#libs/platform/contracts/primitives';
 import { defineRoute } from '#libs/platform/contracts/route';
+import { DEFAULT_OVERLAP } from './default-overlap.js';
 
 /** A delivery that reaches one of these states makes the event `delivery.<state>`. */
 export const ANNOUNCED_STATES = ['sent', 'delivered', 'bounced', 'failed', 'dead'] as const;
@@ -27,9 +28,6 @@ const ownEventPattern = z.enum([
   PREFERENCES_CHANGED,
   '*',
 ]);
-
-/** How long a replaced secret goes on signing, unless the caller says otherwise. */
-export const DEFAULT_OVERLAP = '24h';
 
 const signingSecret = z
   .string()

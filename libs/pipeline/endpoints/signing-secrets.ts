@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { durationMs } from '#libs/platform/contracts/durations';
 import { type Vault, VaultError } from '#libs/platform/runtime/vault';
-import { DEFAULT_OVERLAP } from './routes.js';
+import { DEFAULT_OVERLAP } from './default-overlap.js';
 import type { endpoints } from './tables.js';
 
 const PURPOSE = 'endpoint secret';

@@ -2,7 +2,9 @@ import { ADDRESS_FIELDS, addressFieldsSql, mergeAddresses, tooManyAddresses } fr
 import { randomInt } from 'node:crypto';
 import { sql } from 'drizzle-orm';
 import { Problem } from '#libs/platform/contracts/problem';
+import { columnRows } from '#libs/platform/db/column-rows';
 import type { Db } from '#libs/platform/db/database';
+import { isUniqueViolation } from '#libs/platform/db/faults';
 import { chunksOf, mergePatch, only } from '#libs/platform/runtime/collections';
 import { quoted } from '#libs/platform/tabular/problems';
 import type { Rejection } from '#libs/platform/tabular/rows';
@@ -10,7 +12,7 @@ import type { DeviceInput } from './device-routes.js';
 import type { PreferencesPatch } from './preference-routes.js';
 import { mergePreferences } from './preferences.js';
 import { afterUsersChanged } from './user-changes.js';
-import { lockUsers, patched, storeUsers, type User, type UserChange, userRows } from './users.js';
+import { lockUsers, patched, storeUsers, type User, type UserChange } from './users.js';
 
 const ROWS_PER_TRANSACTION = 2000;
 /** Two transactions run side by side, because with only one PostgreSQL would be idle between its statements. */
@@ -38,12 +40,35 @@ export const repeated = ({ line, item }: UserEntry, firstLine: number | null): R
   message: `id: ${quoted(item.id)} is also on line ${firstLine}, which was imported; give each user once`,
 });
 
+const jsonText = (value: object | null | undefined) => value && JSON.stringify(value);
+
+/** Most attributes are flat and have no null, and copying those would take a twentieth of an import's time. */
+const withoutNulls = (attributes: Record<string, unknown>) =>
+  Object.values(attributes).some((value) => typeof value === 'object') ? mergePatch(null, attributes) : attributes;
+
+const newUserRows = columnRows<UserEntry>({
+  id: ['text', ({ item }) => item.id],
+  name: ['text', ({ item }) => item.name],
+  ...Object.fromEntries(
+    ADDRESS_FIELDS.map(({ column, field }) => [column, ['text', ({ item }: UserEntry) => item[field]] as const]),
+  ),
+  addresses: ['text', ({ item }) => jsonText(mergeAddresses(null, item.addresses))],
+  locale: ['text', ({ item }) => item.locale],
+  timezone: ['text', ({ item }) => item.timezone],
+  attributes: ['text', ({ item }) => jsonText(withoutNulls(item.attributes ?? {}))],
+  created_at: ['timestamptz', ({ item }) => item.createdAt],
+  last_active_at: ['timestamptz', ({ item }) => item.lastActiveAt],
+  preferences: ['text', ({ item }) => jsonText(item.preferences && mergePreferences(null, item.preferences))],
+  import_line: ['int', ({ line }) => line],
+});
+
 /** Stores the users of one file. It marks each user that it writes, to notice an id that comes twice however far apart. */
 export class UserImport {
   private readonly run = randomInt(2 ** 31);
 
   /** How many of the users written so far were new. */
   created = 0;
+  private hasMetKnown = false;
 
   constructor(
     private readonly db: Db,
@@ -56,9 +81,7 @@ export class UserImport {
     for (const entry of entries) if (!firsts.has(entry.item.id)) firsts.set(entry.item.id, entry);
     // No id is in two parts, so their order does not matter.
     const parts = await Promise.all(
-      chunksOf([...firsts.values()], ROWS_PER_TRANSACTION).map((part) =>
-        this.db.transaction((tx) => this.writePart(tx, part, now)),
-      ),
+      chunksOf([...firsts.values()], ROWS_PER_TRANSACTION).map((part) => this.commitPart(part, now)),
     );
     for (const { created } of parts) this.created += created;
     const earlierLines = new Map(parts.flatMap((part) => [...part.earlierLines]));
@@ -69,53 +92,56 @@ export class UserImport {
     return [...repeats, ...parts.flatMap(({ refused }) => refused)];
   }
 
-  private async writePart(tx: Db, entries: UserEntry[], now: Date) {
-    const inserted = await this.insertNew(tx, entries, now);
-    const created = entries.filter(({ item }) => inserted.has(item.id));
-    const known = entries.filter(({ item }) => !inserted.has(item.id));
+  /**
+   * A plain insert is much cheaper for PostgreSQL than one that allows for conflicts, but fails as a whole if an id is
+   * taken. So it is used once a part of the file has proved new, and only until a known id turns up.
+   */
+  private async commitPart(entries: UserEntry[], now: Date) {
+    const commit = (expectsNew: boolean) =>
+      this.db.transaction((tx) => this.writePart(tx, entries, now, expectsNew));
+    if (this.created > 0 && !this.hasMetKnown) {
+      try {
+        return await commit(true);
+      } catch (error) {
+        if (!isUniqueViolation(error)) throw error;
+      }
+    }
+    const part = await commit(false);
+    if (part.created < entries.length) this.hasMetKnown = true;
+    return part;
+  }
+
+  private async writePart(tx: Db, entries: UserEntry[], now: Date, expectsNew: boolean) {
+    const created = await this.insertNew(tx, entries, now, expectsNew);
+    const rezoned = created.filter(({ item }) => item.timezone).map(({ item }) => item.id);
+    await afterUsersChanged(tx, { rezoned });
+    const isNew = new Set(created);
+    const known = entries.filter((entry) => !isNew.has(entry));
     const { changed, earlierLines, refused } = await this.changeKnown(tx, known, now);
     await this.storeRest(tx, created, changed);
     return { created: created.length, earlierLines, refused };
   }
 
-  /** Gives the ids that were new. In id order, so that two imports cannot deadlock. */
-  private async insertNew(tx: Db, entries: UserEntry[], now: Date): Promise<Set<string>> {
-    // The fields are listed, because an object spread for each row would take a tenth of an import's time.
-    const rows = entries.map(({ line, item }) => {
-      const row: Record<string, unknown> = {
-        id: item.id,
-        name: item.name,
-        addresses: item.addresses && mergeAddresses(null, item.addresses),
-        locale: item.locale,
-        timezone: item.timezone,
-        attributes: mergePatch({}, item.attributes ?? {}),
-        createdAt: item.createdAt,
-        lastActiveAt: item.lastActiveAt,
-        preferences: item.preferences && mergePreferences(null, item.preferences),
-        importLine: line,
-      };
-      for (const { field } of ADDRESS_FIELDS) row[field] = item[field];
-      return row;
-    });
+  /** Gives the entries whose ids were new. In id order, so that two imports cannot deadlock. */
+  private async insertNew(tx: Db, entries: UserEntry[], now: Date, expectsNew: boolean): Promise<UserEntry[]> {
+    const addressColumns = addressFieldsSql(({ column }) => column);
+    const insertion = sql`
+      insert into users (id, name, ${addressColumns}, addresses, locale, timezone, attributes, created_at, updated_at,
+        last_active_at, preferences, import_run, import_line)
+      select id, name, ${addressColumns}, addresses::jsonb, locale, timezone, attributes::jsonb,
+        coalesce(created_at, ${now}), ${now}, last_active_at, preferences::jsonb, ${this.run}, import_line
+      from ${newUserRows(entries)} given order by id collate "C"`;
+    if (expectsNew) {
+      await tx.query(insertion);
+      return entries;
+    }
     const { ids } = only(
       await tx.query<{ ids: string[] | null }>(sql`
-        with inserted as (
-          insert into users (id, name, ${addressFieldsSql(({ column }) => column)}, addresses,
-            locale, timezone, attributes, created_at, updated_at,
-            last_active_at, preferences, import_run, import_line)
-          select id, name, ${addressFieldsSql(({ field }) => `"${field}"`)}, addresses,
-            locale, timezone, attributes, coalesce("createdAt", ${now}), ${now},
-            "lastActiveAt", preferences, ${this.run}, "importLine"
-          from ${userRows(rows)} order by id collate "C"
-          on conflict (id) do nothing returning id)
+        with inserted as (${insertion} on conflict (id) do nothing returning id)
         select json_agg(id) as ids from inserted`),
     );
     const inserted = new Set(ids);
-    const rezoned = entries
-      .filter(({ item }) => item.timezone && inserted.has(item.id))
-      .map(({ item }) => item.id);
-    await afterUsersChanged(tx, { rezoned });
-    return inserted;
+    return entries.filter(({ item }) => inserted.has(item.id));
   }
 
   /** Updates users that exist. One that this file has already written is skipped, and its earlier line is reported. */

@@ -77,7 +77,7 @@ export async function lockUsers(tx: Db, ids: string[]): Promise<Map<string, User
 }
 
 /** Users as a table named `given`, whose columns have the names that the fields have in code. */
-export const userRows = (rows: readonly object[]) => sql`
+const userRows = (rows: readonly object[]) => sql`
   json_to_recordset(${jsonRows(rows)}) as given(id text, name text, ${addressFieldsSql(({ field }) => `"${field}" text`)},
     addresses jsonb, locale text,
     timezone text, attributes jsonb, "createdAt" timestamptz, "updatedAt" timestamptz, "lastActiveAt" timestamptz,

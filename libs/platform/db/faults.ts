@@ -2,6 +2,8 @@ import { errorCode, errorMessage } from '#libs/platform/runtime/errors';
 
 export const isDeadlock = (error: unknown) => errorCode(error) === '40P01';
 
+export const isUniqueViolation = (error: unknown) => errorCode(error) === '23505';
+
 /** A row refers to one that does not exist. Belfry looks before it writes, so that row was deleted in between. */
 export const isMissingReference = (error: unknown) => errorCode(error) === '23503';
 

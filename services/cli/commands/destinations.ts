@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { PRODUCTS } from '#libs/channels/common/products';
-import { type DestinationTest, type DestinationView, TEST_TEXT } from '#libs/pipeline/destinations/routes';
+import type { DestinationTest, DestinationView } from '#libs/pipeline/destinations/routes';
 import { Server } from '../api.js';
 import { FAILED } from '../exit-codes.js';
 import { examples } from '../help.js';
@@ -36,7 +36,7 @@ async function save(key: string, type: string, url: string, options: SaveOptions
   print(options, saved, () => describe([saved]));
 }
 
-async function test(key: string, options: Options & { text: string }): Promise<void> {
+async function test(key: string, options: Options & { text?: string }): Promise<void> {
   const result = await new Server(options).call<DestinationTest>('POST', `${pathOf(key)}/test`, {
     text: options.text,
   });
@@ -76,7 +76,7 @@ export function addDestinationsCommand(program: Command): void {
   serverCommand(parent, 'test')
     .description('Post one message to it, and show the answer.')
     .argument('<key>', 'such as ops')
-    .option('--text <text>', 'what to post', TEST_TEXT)
+    .option('--text <text>', 'what to post (default: a short test message)')
     .addHelpText('after', examples('belfry destinations test ops'))
     .action(test);
   serverCommand(parent, 'remove')

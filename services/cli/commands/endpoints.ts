@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { DEFAULT_OVERLAP, type EndpointView } from '#libs/pipeline/endpoints/routes';
+import { DEFAULT_OVERLAP } from '#libs/pipeline/endpoints/default-overlap';
+import type { EndpointView } from '#libs/pipeline/endpoints/routes';
 import { Server } from '../api.js';
 import { examples } from '../help.js';
 import { type Options, plain, print, serverCommand, table } from '../output.js';

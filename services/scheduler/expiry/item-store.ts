@@ -3,16 +3,15 @@ import { statusAt } from '#libs/features/expiry/items';
 import { ensureTenants } from '#libs/features/tenants/tenants';
 import { tenantsOf } from '#libs/pipeline/events/tenant-hook';
 import { type Db, texts } from '#libs/platform/db/database';
+import { isUniqueViolation } from '#libs/platform/db/faults';
 import { ofTenant } from '#libs/platform/http/tenant-keys';
 import { rearmTimers } from '#libs/platform/queue/timers';
-import { errorCode } from '#libs/platform/runtime/errors';
 import type { NewItem } from './item-input.js';
 import { EXPIRY_TIMER, leadsOf, lockKind, type LockedKind } from './kinds.js';
 import { queueLateWarnings, withdrawWarnings, type Written } from './warnings.js';
 
 /** Storing an item wakes the timers only if it is due within this time. Their regular poll finds later ones. */
 const REARM_WITHIN_MS = 10_000;
-const UNIQUE_VIOLATION = '23505';
 
 /**
  * Sends one field of all the items, as an expression that gives a row for each. Lines of text are quicker to write and
@@ -126,7 +125,7 @@ export async function storeItems(
         return { known: 0, settled: 0 };
       });
     } catch (error) {
-      if (errorCode(error) !== UNIQUE_VIOLATION) throw error;
+      if (!isUniqueViolation(error)) throw error;
     }
   }
   return db.transaction(async (tx) => upsertItems(tx, await lockKind(tx, key, 'shared'), items, within));

@@ -64,6 +64,16 @@ describeWithServers('importing users', () => {
     expect((await user('far1')).name).toBe('Name');
   });
 
+  it('changes a known user who comes after thousands of new ones, and counts each row once', async () => {
+    await api.put('/v1/users/known', { name: 'Old', email: 'known@example.com' });
+    const file = `id,name\n${numbered('early', 4100)}known,New\n${numbered('late', 4100)}`;
+    expect(await load(file)).toMatchObject({ imported: 8201, created: 8200, rejected: [] });
+    expect(await user('known')).toMatchObject({ name: 'New', email: 'known@example.com' });
+    expect(await stack.sql(`select count(*)::int from users where id ~ '^(early|late)'`)).toEqual([
+      { count: 8200 },
+    ]);
+  });
+
   it.each([
     ['gb18030', ','],
     ['utf-16', '\t'],
