@@ -5,6 +5,7 @@ import { type AudienceHook, installAudienceHook } from '#libs/pipeline/events/au
 import { installTenantHook, type TenantHook } from '#libs/pipeline/events/tenant-hook';
 import type { Candidate } from '#libs/pipeline/sender/candidate';
 import type { Db } from '#libs/platform/db/database';
+import type { Signals } from '#libs/platform/queue/signals';
 import type { WorkdayCalendar } from '#libs/platform/schedule/workday-calendar';
 
 /** What one workflow made of one event for one user. */
@@ -72,7 +73,7 @@ export interface Hooks {
   /** Runs when these users have joined or left a topic. */
   afterTopicsChanged?(this: void, db: Db, userIds: Iterable<string>): void;
   /** Called once by the worker of each channel that it names. */
-  sending?: Partial<Record<ChannelName, () => SendHook>>;
+  sending?: Partial<Record<ChannelName, (signals: Signals) => SendHook>>;
   /**
    * A query for the ids of events that the feature still needs, none of them null. Retention keeps them and their
    * dead letters.

@@ -6,7 +6,9 @@ const LIST_MODULES = `data:text/javascript,
   process.on('exit', () => console.log(Object.keys(createRequire(process.execPath).cache).join()));`;
 
 it("starts a command without loading the server's libraries", () => {
-  const { stdout } = spawnSync(process.execPath, ['--import', LIST_MODULES, CLI, '--version'], { encoding: 'utf8' });
+  const { stdout } = spawnSync(process.execPath, ['--import', LIST_MODULES, CLI, '--version'], {
+    encoding: 'utf8',
+  });
   const packages = new Set(stdout.match(/(?<=node_modules[/\\])[\w-]+/g));
   expect(packages).toContain('commander');
   const heavy = ['drizzle-orm', 'pg', 'bullmq', 'express', 'liquidjs', 'libphonenumber-js'];

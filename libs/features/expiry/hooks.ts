@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import type { Hooks } from '#libs/pipeline/hooks';
-import { expiredItemsLoader, upToFirstBatch } from './webhook-items.js';
+import { addingExpiredItems } from './webhook-items.js';
 
 export default {
-  sending: { webhook: () => ({ groupSize: upToFirstBatch, prepare: expiredItemsLoader() }) },
+  sending: { webhook: addingExpiredItems },
   // Retention must keep the dead letter of an open batch. Discarding it would count the batch's items as reported, and
   // only an operator may decide that.
   neededEvents: sql`select event_id from expiry_batches where closed_at is null and event_id is not null`,

@@ -85,7 +85,7 @@ export async function startSender<Name extends ChannelName>(
   });
   signals.subscribe(circuitsTopic(channel), refreshing.wake);
 
-  const sendHooks = hooksFor('sending').flatMap((byChannel) => byChannel[channel]?.() ?? []);
+  const sendHooks = hooksFor('sending').flatMap((byChannel) => byChannel[channel]?.(signals) ?? []);
   const recorder = new Recorder(context, channel);
   const composer = new Composer(context);
   const refusals = new RepeatedRefusals(context, channel, circuits, onDeadAddress);

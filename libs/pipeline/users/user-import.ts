@@ -44,13 +44,18 @@ const jsonText = (value: object | null | undefined) => value && JSON.stringify(v
 
 /** Most attributes are flat and have no null, and copying those would take a twentieth of an import's time. */
 const withoutNulls = (attributes: Record<string, unknown>) =>
-  Object.values(attributes).some((value) => typeof value === 'object') ? mergePatch(null, attributes) : attributes;
+  Object.values(attributes).some((value) => typeof value === 'object')
+    ? mergePatch(null, attributes)
+    : attributes;
 
 const newUserRows = columnRows<UserEntry>({
   id: ['text', ({ item }) => item.id],
   name: ['text', ({ item }) => item.name],
   ...Object.fromEntries(
-    ADDRESS_FIELDS.map(({ column, field }) => [column, ['text', ({ item }: UserEntry) => item[field]] as const]),
+    ADDRESS_FIELDS.map(({ column, field }) => [
+      column,
+      ['text', ({ item }: UserEntry) => item[field]] as const,
+    ]),
   ),
   addresses: ['text', ({ item }) => jsonText(mergeAddresses(null, item.addresses))],
   locale: ['text', ({ item }) => item.locale],
@@ -123,7 +128,12 @@ export class UserImport {
   }
 
   /** Gives the entries whose ids were new. In id order, so that two imports cannot deadlock. */
-  private async insertNew(tx: Db, entries: UserEntry[], now: Date, expectsNew: boolean): Promise<UserEntry[]> {
+  private async insertNew(
+    tx: Db,
+    entries: UserEntry[],
+    now: Date,
+    expectsNew: boolean,
+  ): Promise<UserEntry[]> {
     const addressColumns = addressFieldsSql(({ column }) => column);
     const insertion = sql`
       insert into users (id, name, ${addressColumns}, addresses, locale, timezone, attributes, created_at, updated_at,

@@ -11,6 +11,8 @@ export const EXPIRY_QUEUE = 'expiry';
 const MAX_BATCH_BYTES = 900_000;
 /** The keys and punctuation of an item in a webhook, with a `null` for each optional field. */
 const ITEM_FRAME_BYTES = 49;
+/** An item has the key `tenant` only if it has a tenant. */
+const TENANT_FRAME_BYTES = 12;
 
 export type Sweep = typeof expirySweeps.$inferSelect;
 
@@ -23,12 +25,12 @@ interface BatchRange {
 }
 
 async function measure(tx: Db, sweep: Sweep, position: Position, limit: number): Promise<BatchRange> {
-  const lastOf = (column: string) => sql.raw(`(array_agg(i.${column}))[count(*)]`);
   const ranges = await tx.query<BatchRange>(sql`
     select count(*) as span, count(*) filter (where ${belongsTo(sweep)}) as size,
       coalesce(sum(${ITEM_FRAME_BYTES}::int + octet_length(i.id) + coalesce(octet_length(i.user_id), 0)
+        + coalesce(octet_length(i.tenant) + ${TENANT_FRAME_BYTES}::int, 0)
         + coalesce(octet_length(i.group_name), 0) + coalesce(octet_length(i.data), 0)), 0) as bytes,
-      ${sweep.groupName === null ? lastOf('sweep_at') : sql`0`} as "throughAt", ${lastOf('seq')} as "throughSeq"
+      ${sweep.groupName === null ? sql`max(i.sweep_at)` : sql`0`} as "throughAt", (array_agg(i.seq))[count(*)] as "throughSeq"
     from ${rowsAfter(sweep, position, limit)} i`);
   return only(ranges);
 }

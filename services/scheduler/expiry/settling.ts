@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { cutoffOf, itemColumns, type ItemRow, itemViewOf, statusAt } from '#libs/features/expiry/items';
+import { RedeemWatch, SLOW_REDEEM_TOPIC } from '#libs/features/expiry/pacing';
 import { CLOCK_MS } from '#libs/features/expiry/ranges';
 import type { ItemView, Outcome } from '#libs/features/expiry/schemas';
 import { notFound, Problem } from '#libs/platform/contracts/problem';
@@ -70,11 +71,13 @@ export class ItemSettler {
     max: 1000,
     memoMethod: (key) =>
       new Batcher({
-        flush: (claims) => settle(this.db, key, claims),
+        flush: (claims) => this.settleTimed(key, claims),
         maxWeight: 200,
         maxPendingWeight: 20_000,
       }),
   });
+
+  private readonly watch = new RedeemWatch(() => this.db.announce(SLOW_REDEEM_TOPIC));
 
   constructor(private readonly db: Db) {}
 
@@ -82,6 +85,15 @@ export class ItemSettler {
     const answer = await this.batchers.memo(key).add(claim);
     if (answer instanceof Problem) throw answer;
     return answer;
+  }
+
+  private async settleTimed(key: string, claims: SettleRequest[]): Promise<(ItemView | Problem)[]> {
+    const startedAt = performance.now();
+    const answers = await settle(this.db, key, claims);
+    // Refusals write nothing, so their times would make every real redeem look slow.
+    if (answers.some((answer) => !(answer instanceof Problem)))
+      this.watch.record(performance.now() - startedAt);
+    return answers;
   }
 }
 

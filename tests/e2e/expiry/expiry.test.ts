@@ -280,6 +280,35 @@ describeWithServers('expirables', () => {
       );
     });
 
+    it("counts an item's tenant in the bytes of a batch", async () => {
+      const shop = await open('tenant-bytes');
+      const lines = numbered('t', 2500, { expiresAt: LONG_AGO }).map((item) => JSON.stringify(item));
+      await shop.upload(
+        lines.join('\n'),
+        'application/x-ndjson',
+        `?tenant=${encodeURIComponent('券'.repeat(128))}`,
+      );
+      expect(await shop.swept(2500)).toHaveLength(2500);
+      for (const items of shop.batches)
+        expect(Buffer.byteLength(JSON.stringify(items))).toBeLessThan(1_000_000);
+    });
+
+    it('reports each item with its own fields, whatever characters they hold', async () => {
+      const shop = await open('fields');
+      const texts = ['plain', 'a\x7fb', '"', '\\', '\n\t\x01', '券😀\u2028', 'null', '","userId":"x'];
+      const sometimes = (n, every, value) => (Math.floor(n / every) % 2 ? value : null);
+      const items = Array.from({ length: 250 }, (_, n) => ({
+        id: `${n} ${texts[n % 8]}`,
+        userId: sometimes(n, 3, texts[n % 7]),
+        ...sometimes(n, 11, { tenant: 'ten"ant' }),
+        group: sometimes(n, 5, texts[Math.floor(n / 20) % 8]),
+        data: sometimes(n, 7, { note: texts[Math.floor(n / 30) % 8] }),
+      }));
+      await shop.put(items.map((item) => ({ ...item, expiresAt: LONG_AGO })));
+      await shop.swept(items.length);
+      expect(shop.batches.flat().sort((a, b) => parseInt(a.id) - parseInt(b.id))).toEqual(items);
+    });
+
     it('holds back for a slow receiver, and misses nothing that changes meanwhile', async () => {
       const shop = await open('held', { batchSize: 10 });
       let release;
