@@ -121,7 +121,7 @@ export function backlogTimer(db: Db): TimerSource {
   let wokenUpTo = new Date(0);
   return {
     name: TIMER_NAME,
-    firstDueAfter: (time) => sql`select min(due_at) from backlog where due_at > ${time}`,
+    firstDueAfter: (time) => sql`select due_at from backlog where due_at > ${time} order by due_at limit 1`,
     async fire() {
       const due = await db.query<{ queue: string; latest: Date }>(sql`
         select queue, max(due_at) as latest from backlog

@@ -8,10 +8,13 @@ export const TIMER_QUEUE = 'timers';
 export const TIMER_WINDOW_MS = 5 * 60_000;
 const MAX_INSTANTS_LOADED = 25;
 /**
- * An idle Redis checks its timeouts only ten times a second. A timer's job is therefore scheduled this much early, and
+ * A delayed job can come late: BullMQ rounds its waits up to whole seconds unless it has asked for Redis's version, and
+ * an idle Redis checks its timeouts only ten times a second. A timer's job is therefore scheduled this much early, and
  * the worker sleeps for the time that remains.
  */
-const EARLY_WAKE_MS = 120;
+const EARLY_WAKE_MS = 1120;
+/** More than all sources' timers together, so that a new one never waits behind jobs that are sleeping. */
+const JOBS_AT_ONCE = 1000;
 /** Due times are rounded up to a multiple of this, so that close ones share a job and none fires early. */
 const GRAIN = sql`interval '10 milliseconds'`;
 
@@ -100,7 +103,7 @@ export function startTimerSource(
 
 /** Takes the delayed jobs of every source, and passes each on to all schedulers as a signal. */
 export function startTimerWorker({ broker, clock, signals }: QueueContext): Task {
-  return broker.work(TIMER_QUEUE, 100, async (job) => {
+  return broker.work(TIMER_QUEUE, JOBS_AT_ONCE, async (job) => {
     const { source, at } = job.data as TimerJob;
     // Node's own timers can also be a millisecond early.
     while (clock.now() <= at) await sleep(at - clock.now() + 1);

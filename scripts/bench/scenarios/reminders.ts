@@ -9,6 +9,8 @@ import { burst, burstToWebhook } from '../reminder-burst.js';
 const PLAIN_REMINDERS = fileURLToPath(new URL('../plain-reminders.js', import.meta.url));
 /** Not a multiple of any timer's own period, so that the reminders fall at every phase of them. */
 const SPACING_MS = 73;
+/** Far enough apart that the timers' worker goes idle between them. */
+const WIDE_SPACING_MS = 1673;
 
 async function startPlain({ env }: Stack): Promise<Program> {
   const plain = new Program(process.execPath, [PLAIN_REMINDERS], { env });
@@ -17,17 +19,17 @@ async function startPlain({ env }: Stack): Promise<Program> {
 }
 
 /** Milliseconds from each reminder's time until its firing was written. */
-async function idleLateness(stack: Stack, count: number): Promise<number[]> {
+async function idleLateness(stack: Stack, count: number, spacingMs: number): Promise<number[]> {
   await stack.start();
   const first = Date.now() + 2000;
   const reminders = Array.from({ length: count }, (_, index) => ({
     id: `lone-${index}`,
     type: 'habit.due',
     recipients: ['someone'],
-    schedule: { at: new Date(first + index * SPACING_MS).toISOString() },
+    schedule: { at: new Date(first + index * spacingMs).toISOString() },
   }));
   await putReminders(stack, reminders);
-  await sleep(first + count * SPACING_MS + 3000 - Date.now());
+  await sleep(first + count * spacingMs + 3000 - Date.now());
   const rows = await stack.sql<{ ms: number }>(
     `select date_part('epoch', recorded_at - planned_at) * 1000 as ms from reminder_firings`,
   );
@@ -68,7 +70,9 @@ export async function run(bench: Bench): Promise<void> {
 
   await burstToWebhook(bench, count);
 
-  const lateness = await bench.withStack({}, (stack) => idleLateness(stack, Math.max(20, bench.size(200))));
+  const lateness = await bench.withStack({}, (stack) =>
+    idleLateness(stack, Math.max(20, bench.size(200)), SPACING_MS),
+  );
   bench.report({ name: 'Lateness on an idle system, p50', value: median(lateness), unit: 'ms' });
   bench.report({
     name: 'Lateness on an idle system, p99',
@@ -81,5 +85,12 @@ export async function run(bench: Bench): Promise<void> {
     value: Math.min(...lateness),
     unit: 'ms',
     atLeast: 0,
+  });
+  const lone = await bench.withStack({}, (stack) => idleLateness(stack, 10, WIDE_SPACING_MS));
+  bench.report({
+    name: 'Lateness of 10 that are far apart, most',
+    value: Math.max(...lone),
+    unit: 'ms',
+    atMost: 250,
   });
 }
