@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type SQL, sql } from 'drizzle-orm';
 import type { Db } from '#libs/platform/db/database';
 import { type ExpiryBatch, forceIndexOrder, itemsOf } from './ranges.js';
@@ -7,6 +8,8 @@ import { type ExpiryBatch, forceIndexOrder, itemsOf } from './ranges.js';
 const USUAL_SEPARATOR = '\x7f';
 /** One large string would be moved to V8's old generation, where collecting it causes long pauses. */
 const ITEMS_PER_PIECE = 100;
+/** After this many items, about a millisecond's work, requests such as redeems get a turn. */
+const ITEMS_PER_TURN = 1000;
 /** A quote, a backslash, or a character below the space. */
 const NEEDS_ESCAPE = /[^ !#-[\]-\uffff]/;
 
@@ -63,7 +66,10 @@ export async function itemsAsJson(db: Db, batch: ExpiryBatch): Promise<string[]>
     await forceIndexOrder(tx);
     return readColumns(tx, batch, USUAL_SEPARATOR);
   });
-  return Array.from({ length: Math.ceil(columns.id.length / ITEMS_PER_PIECE) }, (_, piece) =>
-    pieceOf(columns, piece * ITEMS_PER_PIECE),
-  );
+  const pieces: string[] = [];
+  for (let start = 0; start < columns.id.length; start += ITEMS_PER_PIECE) {
+    if (start % ITEMS_PER_TURN === 0) await nextTurn();
+    pieces.push(pieceOf(columns, start));
+  }
+  return pieces;
 }
