@@ -60,14 +60,30 @@ export const cacheByText = <Entry extends object>() =>
   });
 
 let seen: LRUCache<string, { skeleton?: Skeleton }> | undefined;
+/** The skeleton that was used last. The reference is weak, so that it goes when its entry in `seen` has expired. */
+let latest: WeakRef<Skeleton> | undefined;
+const literalsOf = new WeakMap<Skeleton, string[]>();
+
+/** A campaign's mails follow one another, and comparing their literals is much quicker than joining them into a key. */
+function sameAsLatest({ literals }: Markup): Skeleton | undefined {
+  const skeleton = latest?.deref();
+  const known = skeleton && literalsOf.get(skeleton);
+  const isSame = known?.length === literals.length && known.every((text, index) => text === literals[index]);
+  return isSame ? skeleton : undefined;
+}
 
 /** Gives nothing the first time, so that HTML that is different in every mail costs no more than it must. */
 function repeatedSkeleton(markup: Markup): Skeleton | undefined {
   const html = skeletonOf(markup);
   const entry = (seen ??= cacheByText()).get(html);
-  if (entry) return (entry.skeleton ??= readSkeleton(html));
-  seen.set(html, {});
-  return undefined;
+  if (!entry) {
+    seen.set(html, {});
+    return undefined;
+  }
+  entry.skeleton ??= readSkeleton(html);
+  literalsOf.set(entry.skeleton, markup.literals);
+  latest = new WeakRef(entry.skeleton);
+  return entry.skeleton;
 }
 
 /** Whether the derived result can be made without knowing this value. */
@@ -82,7 +98,7 @@ const MAX_ROUNDS = 4;
 export function reusableSkeleton(given: Markup, isInert: IsInert, rewrite?: Rewrite) {
   let markup = given;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const skeleton = repeatedSkeleton(markup);
+    const skeleton = sameAsLatest(markup) ?? repeatedSkeleton(markup);
     if (!skeleton) return undefined;
     const { literals, values } = markup;
     // A value without a place can change what the rest of the HTML means, so the others wait for the next round.

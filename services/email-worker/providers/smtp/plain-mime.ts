@@ -3,6 +3,7 @@
 // mail worker would lose about half of its speed. A property test compares the two.
 import { randomUUID } from 'node:crypto';
 import type { Mailbox } from '#libs/channels/email/mailbox';
+import { QuotedPrintable } from './quoted-printable.js';
 
 /** A mail without attachments. Its names and its subject are each one line. */
 export interface PlainMail {
@@ -20,7 +21,6 @@ export interface PlainMail {
 }
 
 const SIMPLE_ADDRESS = /^[\w+'=-]+(\.[\w+'=-]+)*@[a-z\d-]+(\.[a-z\d-]+)*$/;
-const LINE_LENGTH = 76;
 /** This is small enough for an encoded word to fit on one line after the longest header name. */
 const WORD_BYTES = 39;
 
@@ -59,27 +59,9 @@ function mailboxOf({ name, address }: Mailbox): string {
     : `${encodedWords(name)}\r\n <${address}>`;
 }
 
-/** In HTML nearly every escape is that of a lone equals sign. */
-const escaped = (run: string) =>
-  run === '=' ? '=3D' : Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '=$&');
+const encoders = { plain: new QuotedPrintable(), html: new QuotedPrintable() };
 
-/** RFC 2045. A soft break never falls inside an escape. */
-function quotedPrintable(lines: string): string {
-  return lines.replace(/[^\t\r\n -<>-~]+|[\t ](?=\r|$)/g, escaped).replace(/[^\r\n]{77,}/g, (line) => {
-    let wrapped = '';
-    let start = 0;
-    while (line.length - start > LINE_LENGTH) {
-      let end = start + LINE_LENGTH - 1;
-      if (line[end - 1] === '=') end -= 1;
-      else if (line[end - 2] === '=') end -= 2;
-      wrapped += `${line.slice(start, end)}=\r\n`;
-      start = end;
-    }
-    return wrapped + line.slice(start);
-  });
-}
-
-function partOf(subtype: string, text: string): string {
+function partOf(subtype: keyof typeof encoders, text: string): string {
   const lines = text.replace(/\r\n?|\n/g, '\r\n');
   const heading = `Content-Type: text/${subtype}; charset=utf-8\r\nContent-Transfer-Encoding:`;
   // An escape takes three characters for a byte, so mostly non-Latin text is shorter in base64.
@@ -88,7 +70,7 @@ function partOf(subtype: string, text: string): string {
       .toString('base64')
       .replace(/.{76}(?!$)/g, '$&\r\n')}`;
   if (/[^\t\r\n -~]|^.{77}|[\t ]$/m.test(lines))
-    return `${heading} quoted-printable\r\n\r\n${quotedPrintable(lines)}`;
+    return `${heading} quoted-printable\r\n\r\n${encoders[subtype].encode(lines)}`;
   return `${heading} 7bit\r\n\r\n${lines}`;
 }
 
