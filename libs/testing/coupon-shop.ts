@@ -6,7 +6,6 @@ import { eventually } from './waiting.js';
 
 type ReportedItem = Pick<ItemView, 'id' | 'userId' | 'group' | 'data'>;
 
-export const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
 export const LONG_AGO = '2020-01-01T00:00:00.000Z';
 export const FAR_OFF = '2999-01-01T00:00:00.000Z';
 

@@ -1,9 +1,8 @@
 import type { FiringView } from '#libs/features/reminders/routes';
 import { chunksOf } from '#libs/platform/runtime/collections';
 import type { Stack } from './stack.js';
-import { eventually } from './waiting.js';
+import { eventually, inMs } from './waiting.js';
 
-export const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
 
 /** The time of day in UTC, with seconds, that far from now. */
 export const timeInMs = (ms: number) => inMs(ms).slice(11, 19);

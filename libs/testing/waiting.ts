@@ -4,6 +4,9 @@ import { sleep } from '#libs/platform/runtime/waiting';
 /** Generous, because it only decides how long a broken test takes to fail. */
 export const PATIENCE_MS = 60_000;
 
+/** The instant so many milliseconds from now, as the API takes it. */
+export const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
+
 /** For state that gives no signal: asks until the check stops throwing and gives something other than false. */
 export async function eventually<Result>(
   check: () => Result | Promise<Result>,

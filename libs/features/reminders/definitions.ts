@@ -2,7 +2,7 @@ import type { Recipient } from '#libs/pipeline/events/routes';
 import { distinct } from '#libs/platform/runtime/collections';
 import type { ReminderInput } from './routes.js';
 
-export const idOf = (recipient: Recipient) => (typeof recipient === 'string' ? recipient : recipient.id);
+const idOf = (recipient: Recipient) => (typeof recipient === 'string' ? recipient : recipient.id);
 
 /** The recipients who have no override, and so follow the reminder's own schedule. */
 export function sharingRecipients({ recipients, overrides }: ReminderInput): Recipient[] {

@@ -16,7 +16,7 @@ const WORDS_COMPARED = 10;
 const CODE = /^[\d.]{1,9}$/;
 
 /** Too short to lead back to an address, and long enough to tell a few hundred of them apart. */
-export const shortHash = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 6);
+export const tinyHash = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 6);
 
 /**
  * Gives a hash that is equal for answers that differ only in the recipient that they name, or in ids, counts and
@@ -32,7 +32,7 @@ export function signatureOf(detail: string, to: string): string {
     .flatMap((word, index) => (index === 0 ? word.split(/(?<=^\d{3})-/) : word))
     .filter((word) => word !== '' && word !== address && word !== domain && !word.includes('@'))
     .filter((word, index) => !/\d/.test(word) || (index < 3 && CODE.test(word)));
-  return shortHash(words.slice(0, WORDS_COMPARED).join(' '));
+  return tinyHash(words.slice(0, WORDS_COMPARED).join(' '));
 }
 
 export interface Refusal {

@@ -15,8 +15,8 @@ import {
   noteAcceptance,
   noteRecovery,
   noteRefusal,
-  shortHash,
   signatureOf,
+  tinyHash,
 } from './refusal-history.js';
 import { RefusalStore } from './refusal-store.js';
 import { dueAfter } from './retries.js';
@@ -181,7 +181,7 @@ export class RepeatedRefusals {
     const refusal = {
       deliveryId: delivery.id,
       signature,
-      recipient: shortHash(recipientOf(send, outcome)),
+      recipient: tinyHash(recipientOf(send, outcome)),
       callsAddressDead: outcome.deadAddress !== undefined,
       repeated: keptSignature(delivery, provider.name) === signature,
       at: endedAt,

@@ -9,6 +9,7 @@ import {
 } from '#libs/platform/contracts/primitives';
 import { invalidField, Problem, tooLarge } from '#libs/platform/contracts/problem';
 import { validate } from '#libs/platform/contracts/validation';
+import { jsonBytes } from '#libs/platform/runtime/collections';
 import { Admission } from './admission.js';
 import { jsonTextOf, nestingProblem, overLimit, parseText, readBytes, validated } from './body.js';
 import { Outliner, type Span, withoutSpans } from './json-outline.js';
@@ -80,7 +81,7 @@ export async function parseBatch<Schema extends z.ZodType>(
     const entry = prepare(value);
     const parsed = validate(schema, entry);
     if (parsed instanceof Problem || length * MOST_BYTES_PER_CHARACTER <= MAX_EVENT_BYTES) return parsed;
-    return Buffer.byteLength(JSON.stringify(entry)) > MAX_EVENT_BYTES
+    return jsonBytes(entry) > MAX_EVENT_BYTES
       ? overLimit('entry', MAX_EVENT_BYTES)
       : parsed;
   }

@@ -2,6 +2,7 @@ import { and, desc, eq, lt, sql } from 'drizzle-orm';
 import { sweepIds, type SweepView } from '#libs/features/expiry/schemas';
 import { expirySweeps } from '#libs/features/expiry/tables';
 import { countSweepTotals, windowOpensAt } from '#libs/features/expiry/unreported';
+import { INTERVAL_MS } from '#libs/platform/contracts/durations';
 import { invalidField } from '#libs/platform/contracts/problem';
 import { bigints, type Db } from '#libs/platform/db/database';
 import { given, type PageRequest, rowCursor, toPage } from '#libs/platform/db/paging';
@@ -9,7 +10,6 @@ import type { Sweep } from './cursor.js';
 import { getKind, type Kind } from './kinds.js';
 import { type OpenBatch, openBatches } from './progress.js';
 
-const INTERVAL_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 const DEFAULT_INTERVALS = 60;
 const MAX_INTERVALS = 2000;
 

@@ -1,9 +1,9 @@
 import pg from 'pg';
-import { CouponShop, FAR_OFF, inMs, LONG_AGO, numbered } from '#libs/testing/coupon-shop';
+import { CouponShop, FAR_OFF, LONG_AGO, numbered } from '#libs/testing/coupon-shop';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { Stack } from '#libs/testing/stack';
 import { describeEachMode, describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 import { ITEMS_BEFORE_BUCKETING } from '#services/scheduler/expiry/upload-buckets';
 
 const idsOf = (items) => items.map(({ id }) => id).sort();

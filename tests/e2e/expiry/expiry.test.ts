@@ -4,12 +4,12 @@ import pg from 'pg';
 import { eraseFromExpirables, exportExpirables } from '#libs/features/expiry/personal-data';
 import { rowTypes } from '#libs/platform/db/connection';
 import { Database } from '#libs/platform/db/database';
-import { CouponShop, FAR_OFF, inMs, LONG_AGO, numbered } from '#libs/testing/coupon-shop';
+import { CouponShop, FAR_OFF, LONG_AGO, numbered } from '#libs/testing/coupon-shop';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { Program } from '#libs/testing/programs';
 import { ADMIN_KEY, PROJECT_ROOT } from '#libs/testing/stack';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const idsOf = (...lists) =>
   lists

@@ -1,7 +1,7 @@
-import { dueSince, firingsOf, inMs } from '#libs/testing/reminders';
+import { dueSince, firingsOf } from '#libs/testing/reminders';
 import { Stack } from '#libs/testing/stack';
 import { describeWithServers, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const CLEAN = {
   ok: true,

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import ICAL from 'ical.js';
 import { Belfry } from '#libs/client/index';
 import { component, event, icalendar } from '#libs/testing/icalendar';
-import { dueSince, firingsOf, inMs } from '#libs/testing/reminders';
+import { dueSince, firingsOf } from '#libs/testing/reminders';
 import { ADMIN_KEY } from '#libs/testing/stack';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { RedisServer } from '#libs/testing/redis-server';
-import { firingsOf, inMs, putReminders } from '#libs/testing/reminders';
+import { firingsOf, putReminders } from '#libs/testing/reminders';
 import { Stack } from '#libs/testing/stack';
 import {
   describeWithOwnServers,
@@ -8,7 +8,7 @@ import {
   runningStack,
   stoppedAfter,
 } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const keep = stoppedAfter('each');
 const oneOff = (id, at) => ({ id, type: 'nudge', recipients: [id], schedule: { at } });

@@ -1,8 +1,8 @@
 import { TIMER_WINDOW_MS } from '#libs/platform/queue/timers';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
-import { dueSince, firingsOf, inMs, putReminders } from '#libs/testing/reminders';
+import { dueSince, firingsOf, putReminders } from '#libs/testing/reminders';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const HOUR = 3_600_000;
 

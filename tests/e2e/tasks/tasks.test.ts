@@ -1,8 +1,8 @@
 import { FcmFake } from '#libs/testing/fakes/fcm-fake';
 import { parseMail, SmtpFake } from '#libs/testing/fakes/smtp-fake';
-import { dueSince, firingsOf, inMs, timeInMs } from '#libs/testing/reminders';
+import { dueSince, firingsOf, timeInMs } from '#libs/testing/reminders';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;

@@ -5,10 +5,9 @@ import { EventStream } from '#libs/testing/event-stream';
 import { FcmFake } from '#libs/testing/fakes/fcm-fake';
 import { WebhookReceiver } from '#libs/testing/fakes/webhook-receiver';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
-import { eventually } from '#libs/testing/waiting';
+import { eventually, inMs } from '#libs/testing/waiting';
 
 const CSV = { headers: { 'content-type': 'text/csv' } };
-const inMs = (ms) => new Date(Date.now() + ms).toISOString();
 
 describeWithServers("tenants' inboxes and audiences", () => {
   const keep = stoppedAfter('all');

@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FORMER_DEFAULT_LAYOUTS } from '#libs/pipeline/workflows/default-layout';
 import { parseMail, SmtpFake } from '#libs/testing/fakes/smtp-fake';
-import { firingsOf, inMs } from '#libs/testing/reminders';
+import { firingsOf } from '#libs/testing/reminders';
 import { describeWithServers, runningStack, stoppedAfter } from '#libs/testing/suites';
+import { inMs } from '#libs/testing/waiting';
 
 describeWithServers('workflows', () => {
   const keep = stoppedAfter('all');

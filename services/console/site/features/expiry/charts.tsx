@@ -1,6 +1,7 @@
 import { AreaChart, BarChart } from '@mantine/charts';
 import { SegmentedControl } from '@mantine/core';
 import type { DatabaseRates } from '#libs/pipeline/monitoring/stats-routes';
+import { INTERVAL_MS } from '#libs/platform/contracts/durations';
 import { useApi, withQuery } from '../../api.js';
 import { Empty, Loaded, Panel, Small } from '../../parts/basics.js';
 import { optionsOf } from '../../parts/inputs.js';
@@ -8,7 +9,6 @@ import { useChoice } from '../../url-state.js';
 import { axisTime, compact, count } from '../../words/format.js';
 import { t } from '../../words/language.js';
 
-const INTERVAL_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 const INTERVALS = {
   minute: t('By minute', '按分钟'),
   hour: t('By hour', '按小时'),
