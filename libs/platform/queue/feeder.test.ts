@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { sql } from 'drizzle-orm';
 import { Database } from '#libs/platform/db/database';
 import { migrate } from '#libs/platform/db/migrate';
@@ -10,6 +11,7 @@ import { Feeder } from './feeder.js';
 import { flowInGroup } from './flow-groups.js';
 import { Reconciler } from './reconciler.js';
 import { Signals } from './signals.js';
+import { GATHER_MS } from './trickles.js';
 import { workTopic } from './wake-ups.js';
 
 const range = (from, count) => Array.from({ length: count }, (_, n) => from + n);
@@ -47,7 +49,8 @@ describeWithServers('the feeder', () => {
     };
     const context = { queueDb: db, broker, log, clock: Date, settings: { pollMs: 3_600_000 } };
     const handler = { queue, jobSize: typeof jobSize === 'number' ? () => jobSize : jobSize };
-    const feeder = new Feeder(context, handler);
+    const wakes = [];
+    const feeder = new Feeder(context, handler, () => wakes.push('wake'));
     signals.subscribe(workTopic(queue), (payload) => feeder.notice(payload));
     const item = (id, flow, more) => ({ queue, lane: '', priority: 1, flow, id, ...more });
     const out = async () =>
@@ -57,6 +60,7 @@ describeWithServers('the feeder', () => {
     return {
       queue,
       jobs,
+      wakes,
       item,
       out,
       add: (flow, ids, more) =>
@@ -112,6 +116,48 @@ describeWithServers('the feeder', () => {
     await q.add('lone', [5000]);
     await q.feed();
     expect(await q.out()).toEqual([range(0, 100), range(100, 100), range(200, 100), [5000]]);
+  });
+
+  describe('when small commits come faster than their jobs start', () => {
+    afterEach(() => jest.restoreAllMocks());
+
+    /** Only the timer that ends the gathering is held back, so that the test decides when that is. */
+    async function trickle(more) {
+      const q = newQueue(100);
+      const timers = [];
+      const { setTimeout } = globalThis;
+      jest
+        .spyOn(globalThis, 'setTimeout')
+        .mockImplementation((action, ms, ...rest) =>
+          ms === GATHER_MS ? (timers.push(action), { unref() {} }) : setTimeout(action, ms, ...rest),
+        );
+      for (const id of [1, 2, 3, 4]) {
+        await q.add('a', [id], more);
+        await q.feed();
+      }
+      return { q, endGathering: () => timers.forEach((action) => action()) };
+    }
+
+    it('gathers them into one batch, without a further signal', async () => {
+      const { q, endGathering } = await trickle();
+      expect([await q.out(), q.wakes]).toEqual([[[1], [2]], []]);
+      endGathering();
+      expect(q.wakes).toHaveLength(1);
+      await q.feed();
+      expect(await q.out()).toEqual([[1], [2], [3, 4]]);
+    });
+
+    it('serves other lanes meanwhile', async () => {
+      const { q } = await trickle();
+      await q.add('a', [5], { lane: 'other' });
+      await q.feed();
+      expect(await q.out()).toEqual([[1], [2], [5]]);
+    });
+
+    it('never makes urgent ones gather', async () => {
+      const { q } = await trickle({ priority: 0 });
+      expect(await q.out()).toEqual([[1], [2], [3]]);
+    });
   });
 
   it('lets delayed work take its turn when it comes due, and not before', async () => {

@@ -13,6 +13,7 @@ import {
 } from './feeder-queries.js';
 import { jobIdOf, type WorkHandler } from './handler.js';
 import { packJobs, packShares } from './packing.js';
+import { isTrickle, Trickles } from './trickles.js';
 import { type Allotment, JOBS_AHEAD, planTurns } from './turns.js';
 
 /** This bounds the ids that one transaction holds in memory. */
@@ -32,10 +33,16 @@ export class Feeder {
   private everyLineAt = 0;
   /** For each line in which flows compete, the one that had the last turn. */
   private readonly lastTurns = new Map<string, string>();
+  private readonly trickles = new Trickles((line) => {
+    this.wakeUps.addLine(line);
+    this.wake();
+  });
 
+  /** @param wake Asks for another pass. */
   constructor(
     private readonly context: QueueContext,
     private readonly handler: WorkHandler,
+    private readonly wake: () => void,
   ) {}
 
   /** Notes where a signal says that the next pass should look. */
@@ -66,7 +73,7 @@ export class Feeder {
       for (const line of lines) wakeUps.addLine(line);
       if (hasMore) announceDelayed(queueDb, queue);
     }
-    return wakeUps.lines;
+    return wakeUps.lines.filter((line) => !this.trickles.isGathering(line));
   }
 
   private async serve(lines: Line[]): Promise<void> {
@@ -100,6 +107,7 @@ export class Feeder {
     const { lane, priority } = due;
     const { allotments, last } = planTurns(due, jobSize);
     if (last !== undefined) this.lastTurns.set(keyOfLine(due), last);
+    if (isTrickle(due, jobSize)) this.trickles.gather(due);
     return allotments.map((allotment) => ({ ...allotment, lane, priority, jobSize }));
   }
 

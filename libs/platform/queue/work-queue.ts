@@ -45,7 +45,7 @@ export function startWorkQueue(context: QueueContext, handler: WorkHandler): Tas
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const leases = new Leases(queueDb, queue, settings.leaseMs);
-  const feeder = new Feeder(context, handler);
+  const feeder = new Feeder(context, handler, () => feeding.wake());
   const reconciler = new Reconciler(context, handler);
   const closing = closingTogether(queueDb, queue);
   const running = new Set<Promise<void>>();
