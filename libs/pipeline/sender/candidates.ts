@@ -146,7 +146,7 @@ export async function loadCandidates(
   if (currentTracer()) await loadTraces(db, candidates);
   if (channelNamed(channel).suppressible) {
     const suppressed = await suppressedAmong(
-      db,
+      db.hot,
       channel,
       candidates.flatMap(({ destination }) => destination?.to ?? []),
     );
