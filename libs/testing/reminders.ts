@@ -3,7 +3,6 @@ import { chunksOf } from '#libs/platform/runtime/collections';
 import type { Stack } from './stack.js';
 import { eventually, inMs } from './waiting.js';
 
-
 /** The time of day in UTC, with seconds, that far from now. */
 export const timeInMs = (ms: number) => inMs(ms).slice(11, 19);
 

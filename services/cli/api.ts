@@ -91,9 +91,10 @@ export class Server {
     });
     if (response.ok) return response;
     const answer: unknown = await response.json().catch(() => undefined);
-    throw new Refusal(
-      (answer as ProblemBody | undefined)?.detail ?? `${this.url} answered ${response.status}.`,
-      response.status,
-    );
+    const detail = (answer as ProblemBody | undefined)?.detail;
+    if (detail === undefined) throw new Refusal(`${this.url} answered ${response.status}.`, response.status);
+    // A key that is right for one Belfry is unknown to another, so the address may be the mistake.
+    const where = response.status === 401 ? ` The Belfry that was called is ${this.url}.` : '';
+    throw new Refusal(detail + where, response.status);
   }
 }

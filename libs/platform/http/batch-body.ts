@@ -81,9 +81,7 @@ export async function parseBatch<Schema extends z.ZodType>(
     const entry = prepare(value);
     const parsed = validate(schema, entry);
     if (parsed instanceof Problem || length * MOST_BYTES_PER_CHARACTER <= MAX_EVENT_BYTES) return parsed;
-    return jsonBytes(entry) > MAX_EVENT_BYTES
-      ? overLimit('entry', MAX_EVENT_BYTES)
-      : parsed;
+    return jsonBytes(entry) > MAX_EVENT_BYTES ? overLimit('entry', MAX_EVENT_BYTES) : parsed;
   }
 
   function read(span: Span): z.output<Schema> | Problem {

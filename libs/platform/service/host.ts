@@ -8,7 +8,7 @@ import { userRouteCors } from '#libs/platform/http/cors';
 import { serverFor } from '#libs/platform/http/express-server';
 import { KeptAnswers } from '#libs/platform/http/idempotency';
 import { apiRouter, type CallObserver, problemResponder } from '#libs/platform/http/router';
-import { errorMessage, UsageError } from '#libs/platform/runtime/errors';
+import { errorCode, errorMessage, UsageError } from '#libs/platform/runtime/errors';
 import type { Logger } from '#libs/platform/runtime/logger';
 import type { Settings } from '#libs/platform/runtime/settings';
 import { startTracing } from '#libs/platform/tracing/tracer';
@@ -50,7 +50,9 @@ async function listen(server: Server, { port, host }: Settings): Promise<void> {
   try {
     await once(server.listen({ port, host, backlog: 4096 }), 'listening');
   } catch (error) {
-    throw new UsageError(`PORT, HOST: cannot listen on ${host}:${port}: ${errorMessage(error)}`);
+    // The other commands read the port from `.env` too, so they then find this Belfry.
+    const advice = errorCode(error) === 'EADDRINUSE' ? '. Put a free port in .env, such as PORT=4080.' : '';
+    throw new UsageError(`PORT, HOST: cannot listen on ${host}:${port}: ${errorMessage(error)}${advice}`);
   }
 }
 

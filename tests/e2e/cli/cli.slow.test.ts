@@ -42,6 +42,13 @@ describeWithServers('a project made by belfry init', () => {
     expect(belfry.text).toMatch(/\.env:1: TWILO_FROM is not a setting; did you mean \W+TWILIO_FROM/);
   });
 
+  it('names the Belfry that does not know a key', async () => {
+    expect(await run('keys', 'list', '--key', 'the-key-of-another-belfry')).toEqual({
+      code: 1,
+      text: `The key is unknown or has been revoked. The Belfry that was called is ${belfry.url}.`,
+    });
+  });
+
   it('gives the line of a wrong value in .env', async () => {
     writeFileSync(pathOf('.env'), '# ours\nBELFRY_LEASE=30\n');
     const refused = await run('start');

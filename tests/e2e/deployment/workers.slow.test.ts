@@ -79,7 +79,7 @@ describeWithServers('several workers behind one port', () => {
       stack.cli(['start', '--workers', '0']),
     ];
     expect(await Promise.all(runs.map(outcome))).toEqual([
-      [1, expect.stringMatching(/^PORT, HOST: cannot listen on .*EADDRINUSE.*$/)],
+      [1, expect.stringMatching(/^PORT, HOST: cannot listen on .*EADDRINUSE.* Put a free port in \.env.*$/)],
       [
         1,
         'BELFRY_WORKERS: only one process can open the embedded database. To run 3 workers, set DATABASE_URL.',

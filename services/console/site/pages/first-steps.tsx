@@ -85,9 +85,12 @@ export function FirstSteps() {
           <PageLink to="/sandbox">{t('Send a first notification', '发送第一条通知')}</PageLink>
         </Step>
         <Step number={2} isDone={hasProvider} title={t('Connect a mail provider', '连接邮件服务商')}>
-          {t('Set these variables, and start Belfry again:', '设置以下变量，然后重新启动 Belfry：')}
+          {t(
+            'Put these in the file .env or in the environment, and start Belfry again:',
+            '把以下变量写入 .env 文件或环境变量，然后重新启动 Belfry：',
+          )}
           <Code block mt={4} style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}>
-            {'SMTP_URL=smtps://user:password@smtp.example.com\nEMAIL_FROM=you@example.com'}
+            {'SMTP_URL=smtp://user:password@smtp.example.com:587\nEMAIL_FROM=you@example.com'}
           </Code>
         </Step>
         <Step number={3} isDone={false} title={t('Send yourself a real mail', '给自己发一封真正的邮件')}>
