@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { sql } from 'drizzle-orm';
 import pg from 'pg';
 import { Database } from '#libs/platform/db/database';
@@ -30,15 +31,19 @@ const strandAt = (proxy, greeting) =>
 
 describeWithOwnServers('connections that stay half-open', () => {
   const keep = stoppedAfter('each');
+  afterEach(() => jest.restoreAllMocks());
 
-  it('to PostgreSQL are closed at both ends, while a statement that is only slow goes on', async () => {
+  async function postgresBehindProxy() {
     const postgres = await keep(PostgresServer.create());
     const proxy = await keep(new NetworkProxy(postgres.port).start());
     const url = postgres.url.replace(`:${postgres.port}/`, `:${proxy.port}/`);
     const engine = connectToServer({ url, poolSize: 4 }, SILENCE_MS, log);
     await keep({ stop: () => engine.close() });
-    const db = new Database(engine.pool, () => undefined);
+    return { postgres, proxy, url, db: new Database(engine.pool, () => undefined) };
+  }
 
+  it('to PostgreSQL are closed at both ends, while a statement that is only slow goes on', async () => {
+    const { postgres, proxy, url, db } = await postgresBehindProxy();
     const failure = await db
       .transaction(async (tx) => {
         await tx.query(sql`select pg_advisory_xact_lock(1)`);
@@ -64,7 +69,7 @@ describeWithOwnServers('connections that stay half-open', () => {
     expect(await slow).toEqual([{ done: true }]);
 
     // Neither of these has a timeout of its own.
-    const watch = await keep(new DeadConnections(() => ({ connectionString: url }), SILENCE_MS, log));
+    const watch = await keep(new DeadConnections(new pg.Pool({ connectionString: url }), SILENCE_MS, log));
     const [connected, connecting] = ['first', 'latecomer'].map((name) =>
       new pg.Client(`${url}?application_name=${name}`).on('error', () => undefined),
     );
@@ -76,6 +81,15 @@ describeWithOwnServers('connections that stay half-open', () => {
     await stranding;
     expect(await connected.query('select').catch(isOutage)).toBe(true);
     expect(await handshake).toBe(true);
+  });
+
+  it('to a PostgreSQL without TLS are closed when it is time to offer it TLS again', async () => {
+    const { proxy, db } = await postgresBehindProxy();
+    await db.query(sql`select 1`);
+    const now = performance.now.bind(performance);
+    jest.spyOn(performance, 'now').mockImplementation(() => now() + 3_600_000);
+    proxy.strand();
+    await expect(db.query(sql`select 1`)).rejects.toThrow(/^Connection terminated/);
   });
 
   it('to Redis are replaced, for jobs, for idle workers and for signals', async () => {

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import pg from 'pg';
+import type pg from 'pg';
 import { type Logger, throttledWarning } from '#libs/platform/runtime/logger';
 import type { Task } from '#libs/platform/runtime/loop';
 
@@ -32,8 +32,9 @@ export class DeadConnections implements Task {
   private readonly warn;
   private asking = false;
 
+  /** @param probes Opens the connections over which the server is asked. None of them is kept. */
   constructor(
-    private readonly configOf: () => pg.ClientConfig,
+    private readonly probes: pg.Pool,
     private readonly silenceMs: number,
     private readonly log: Logger,
   ) {
@@ -62,18 +63,17 @@ export class DeadConnections implements Task {
     }
     if (!overdue || this.asking) return;
     this.asking = true;
-    const config = this.configOf();
-    const probe = new pg.Client({ ...config, query_timeout: config.connectionTimeoutMillis });
-    this.closeDead(probe.on('error', this.warn) as Client)
+    void this.ask()
       .catch(this.warn)
-      .finally(() => {
-        this.asking = false;
-        probe.end().catch(this.warn);
-      });
+      .finally(() => (this.asking = false));
+  }
+
+  private async ask(): Promise<void> {
+    const probe = (await this.probes.connect()).on('error', this.warn);
+    await this.closeDead(probe as Client & pg.PoolClient).finally(() => probe.release(true));
   }
 
   private async closeDead(probe: Client): Promise<void> {
-    await probe.connect();
     const silent = [...this.watched].filter(({ silentChecks }) => silentChecks >= CHECKS);
     const overdue = silent.filter(({ unansweredChecks }) => unansweredChecks >= CHECKS);
     const lately = `now() - make_interval(secs => ${this.silenceMs / 2000})`;

@@ -55,7 +55,8 @@ export function connectToServer(
   const directServer = directUrl
     ? new TlsNegotiation(waysToConnect('DATABASE_DIRECT_URL', directUrl, tlsVariables))
     : server;
-  const deadConnections = new DeadConnections(() => ({ ...base, ...server.current }), silenceMs, log);
+  const silenceProbes = server.createPool({ ...base, query_timeout: CONNECTION_WAIT_MS }, () => undefined);
+  const deadConnections = new DeadConnections(silenceProbes, silenceMs, log);
   const readOnlySessions = new ReadOnlySessions();
   const keepingAlive = { idleTimeoutMillis: 60_000, keepAlive: true, keepAliveInitialDelayMillis: 10_000 };
   const open = (target: TlsNegotiation, config: pg.PoolConfig) =>

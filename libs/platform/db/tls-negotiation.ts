@@ -40,7 +40,7 @@ export class TlsNegotiation {
   constructor(private readonly ways: pg.ClientConfig[]) {}
 
   /** The way that a new connection should take. */
-  get current(): pg.ClientConfig {
+  private get current(): pg.ClientConfig {
     if (performance.now() - this.movedAt > FALLBACK_LASTS_MS) this.position = 0;
     return this.ways[this.position] ?? {};
   }
