@@ -75,8 +75,13 @@ const isNotice = (row: UserNotice | ItemRow): row is UserNotice => 'publishedSeq
 export async function listInbox(db: Db, inbox: Inbox, query: InboxQuery): Promise<InboxPage> {
   const before = rowCursor(query.cursor);
   const which = sql`user_id = users.id and ${isInReach(sql`tenant`, inbox.reach)} and ${itemFilter(query, before)}`;
+  // Planning this statement takes longer than running it. Each mix of filters is a statement of its own, though, so only
+  // the page that every app opens with is prepared.
+  const isFrontPage = ![query.cursor, query.kind, query.category, query.archived, query.snoozed].some(
+    Boolean,
+  );
   const state = await readFeedState<{ items: BoundedItemRow[] | null }>(
-    db,
+    isFrontPage ? db.hot : db,
     inbox,
     sql`(select json_agg(item) from (${itemsWithin(which, sql`place desc`, query.limit + 1, PAGE_BYTES)}) item) as items`,
   );
