@@ -96,7 +96,7 @@ export const inbox: Channel<typeof inboxStep, InboxContent> = {
   compose(step, { fill, event }) {
     function forAggregation(aggregation: Aggregation): Wording {
       // A template can compute a variable's name, which `readsSecrets` cannot see, so the secrets are also withheld here.
-      const variables = { ...aggregation, secrets: undefined };
+      const variables = Object.assign({}, aggregation, { secrets: undefined });
       const render = (field: string, template: string) => fill(field, template, 'text', variables);
       const ownData =
         step.data && Object.entries(step.data).map(([key, value]) => [key, render(`data.${key}`, value)]);
@@ -108,6 +108,6 @@ export const inbox: Channel<typeof inboxStep, InboxContent> = {
         actions: step.actions && renderActions(step.actions, render),
       };
     }
-    return { ...forAggregation(aggregationOf(event)), forAggregation };
+    return Object.assign(forAggregation(aggregationOf(event)), { forAggregation });
   },
 };

@@ -79,7 +79,7 @@ function actionViewsOf(actions: Action[], presses: ItemRow['presses']): ItemView
 export const itemViewOf = (row: ItemRow): ItemView => ({
   id: itemIds.format(row.id),
   kind: 'activity',
-  ...(row.tenant !== null && { tenant: row.tenant }),
+  tenant: row.tenant ?? undefined,
   type: row.type,
   category: row.category,
   title: row.title,

@@ -65,7 +65,7 @@ export function composeStep(
     <Form, Output>(render: (template: string, format: Form, given: Variables, to: Reader) => Output) =>
     (field: string, template: string, format: Form, more?: Variables) => {
       try {
-        return render(template, format, more ? { ...variables, ...more } : variables, reader);
+        return render(template, format, more ? Object.assign({}, variables, more) : variables, reader);
       } catch (error) {
         if (!(error instanceof TemplateError)) throw error;
         throw new TemplateError(`${fieldPath(field, translations)}: ${error.message}`);

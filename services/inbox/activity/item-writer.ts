@@ -192,7 +192,7 @@ async function writeLocked(
     const itemEvents = eventsOf(message.delivery);
     if (found.existingItemId !== null) results.set(id, found.existingItemId);
     else if (!feed) results.set(id, 'no_user');
-    else if (itemEvents) pending.set(id, { ...newEntry, ...found, message, feed, itemEvents });
+    else if (itemEvents) pending.set(id, Object.assign(newEntry, found, { message, feed, itemEvents }));
   }
 
   const inOrder = [...pending.values()].sort((a, b) => a.eventId - b.eventId);
@@ -211,7 +211,12 @@ async function writeLocked(
       const { message, userId, workflow, step, itemEvents } = newEntry;
       results.set(message.delivery.id, item.id);
       return itemEvents.map(({ eventId, workflowVersion, actor }) => ({
-        ...{ eventId, workflowVersion, userId, workflow, step, itemId: item.id },
+        eventId,
+        workflowVersion,
+        userId,
+        workflow,
+        step,
+        itemId: item.id,
         actorKey: actorKeyOf(actor),
         actor: holdsSeveral(newEntry) ? actor : undefined,
       }));

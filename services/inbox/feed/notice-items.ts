@@ -36,7 +36,7 @@ export async function loadNoticeItems(db: Db, held: UserNotice[]): Promise<(noti
     return {
       id: noticeIds.format(id),
       kind: 'notice',
-      ...(tenant !== null && { tenant }),
+      tenant: tenant ?? undefined,
       type: 'notice',
       category,
       title: text.title,
