@@ -1,6 +1,6 @@
 import { acknowledgementOf } from '#libs/pipeline/escalation/acknowledgement';
 import { givenKeyOf, hasGivenKey } from '#libs/pipeline/events/idempotency-keys';
-import { eventWithin, reachOf } from '#libs/pipeline/events/reach';
+import { eventWithin, type Reach, reachOf } from '#libs/pipeline/events/reach';
 import { INLINE_ADDRESS } from '#libs/pipeline/users/tables';
 import { and, inArray, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
@@ -23,7 +23,7 @@ import { type AddressMap, namedAddress } from '#libs/channels/common/address';
 import { suppressions } from '#libs/pipeline/users/suppression-tables';
 import { readPhone } from '#libs/platform/contracts/phones';
 import { bigints, type Db, texts } from '#libs/platform/db/database';
-import { rowCursor } from '#libs/platform/db/paging';
+import { type Page, rowCursor } from '#libs/platform/db/paging';
 import { pageWithin } from '#libs/platform/db/stored-sizes';
 import type { Caller } from '#libs/platform/http/authenticator';
 import { tenantOf } from '#libs/platform/http/tenant-keys';
@@ -101,7 +101,6 @@ async function readTraces(
   hits: Hit[],
   { userIds, deliveryId, addresses }: SearchedRecipients,
 ): Promise<Trace[]> {
-  if (hits.length === 0) return [];
   const ids = hits.map(({ id }) => id);
   const narrow = hits.filter(({ matchedBy }) =>
     matchedBy.every((match) => ABOUT_ONE_RECIPIENT.includes(match)),
@@ -189,20 +188,25 @@ async function findSuppressions(db: Db, addresses: string[]): Promise<SearchAnsw
   }));
 }
 
-export async function search(
+const addressesOf = (user: FoundUser) =>
+  [
+    user.email ?? [],
+    user.phone ?? [],
+    Object.entries(user.addresses ?? {}).flatMap(([name, id]) => [id, namedAddress(name, id)]),
+  ].flat();
+
+type Query = z.output<typeof searchQuery>;
+
+async function findTraces(
   db: Db,
-  { q: text, tenant, limit, cursor }: z.output<typeof searchQuery>,
-  caller: Caller = {},
-): Promise<SearchAnswer> {
-  const reach = reachOf(caller, tenant);
+  { q: text, limit, cursor }: Query,
+  reach: Reach | undefined,
+  recipients: SearchedRecipients,
+): Promise<Page<Trace>> {
   const before = rowCursor(cursor) ?? Number.MAX_SAFE_INTEGER;
-  const addresses = spellingsOf(text);
-  const users = await db.query<FoundUser>(usersNamedBy(text));
-  // The text itself counts as a user id, because an event can name a user before routing has created that user's row.
-  const userIds = distinct([text, ...users.map(({ id }) => id)]);
   // A narrowed search has no limit here, since any number of the newest events may be filtered out.
-  const ofUsers = eventsReaching(userIds, before, reach ? undefined : limit + 1);
-  const sources = Object.entries(eventSources(text, addresses, ofUsers)).map(
+  const ofUsers = eventsReaching(recipients.userIds, before, reach ? undefined : limit + 1);
+  const sources = Object.entries(eventSources(text, recipients.addresses, ofUsers)).map(
     ([match, source]) => sql`select id, ${match}::text as match from (${source}) found(id)`,
   );
   const hits = await db.query<Hit>(sql`
@@ -210,27 +214,27 @@ export async function search(
     select id, json_agg(distinct match) as "matchedBy" from matches
     where id < ${before} and ${eventWithin(sql`matches.id`, reach)}
     group by id order by id desc limit ${limit + 1}`);
-  const { items, nextCursor } = await pageWithin(db, hits, limit, eventSize, (ids) =>
-    Promise.resolve(hits.slice(0, ids.length)),
+  return pageWithin(db, hits, limit, eventSize, (ids) =>
+    readTraces(db, hits.slice(0, ids.length), recipients),
   );
-  const theirAddresses = users.flatMap((user) =>
-    [
-      user.email ?? [],
-      user.phone ?? [],
-      Object.entries(user.addresses ?? {}).flatMap(([name, id]) => [id, namedAddress(name, id)]),
-    ].flat(),
-  );
-  const traces = await readTraces(db, items, {
-    userIds,
-    addresses,
-    deliveryId: deliveryIds.parse(text) ?? 0,
-  });
+}
+
+export async function search(db: Db, query: Query, caller: Caller = {}): Promise<SearchAnswer> {
+  const text = query.q;
+  const reach = reachOf(caller, query.tenant);
+  const addresses = spellingsOf(text);
+  const users = await db.query<FoundUser>(usersNamedBy(text));
+  // The text itself counts as a user id, because an event can name a user before routing has created that user's row.
+  const userIds = distinct([text, ...users.map(({ id }) => id)]);
   // Profiles and suppressions are shared among tenants, so no tenant's key is shown them.
-  if (tenantOf(caller)) return { items: traces, nextCursor, users: [], suppressions: [] };
+  const seesShared = !tenantOf(caller);
+  const [traces, suppressed] = await Promise.all([
+    findTraces(db, query, reach, { userIds, addresses, deliveryId: deliveryIds.parse(text) ?? 0 }),
+    seesShared ? findSuppressions(db, [...addresses, ...users.flatMap(addressesOf)]) : [],
+  ]);
   return {
-    items: traces,
-    nextCursor,
-    users: users.map(({ id, name, email, phone }) => ({ id, name, email, phone })),
-    suppressions: await findSuppressions(db, [...addresses, ...theirAddresses]),
+    ...traces,
+    users: seesShared ? users.map(({ id, name, email, phone }) => ({ id, name, email, phone })) : [],
+    suppressions: suppressed,
   };
 }

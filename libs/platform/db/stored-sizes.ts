@@ -74,7 +74,8 @@ export async function pageWithin<Item>(
 ): Promise<Page<Item>> {
   const ids = found.map(({ id }) => id);
   if (ids.length === 0) return { items: [], nextCursor: null };
-  const { count } = await frontWithin(db, ids.slice(0, limit), sizeOf, PAGE_BYTES);
+  // A page always takes its first item, so a lone one need not be measured.
+  const count = ids.length === 1 ? 1 : (await frontWithin(db, ids.slice(0, limit), sizeOf, PAGE_BYTES)).count;
   return {
     items: await read(ids.slice(0, count)),
     nextCursor: count < ids.length ? cursorAt(ids[count - 1]) : null,
