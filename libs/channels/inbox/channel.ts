@@ -94,9 +94,9 @@ export const inbox: Channel<typeof inboxStep, InboxContent> = {
   addresses: (_step, person) => (person?.id ? [{ to: person.id, lane: '' }] : []),
   problems,
   compose(step, { fill, event }) {
-    function forAggregation(aggregation: Aggregation): Wording {
+    function forAggregation({ actors, actorCount, eventCount }: Aggregation): Wording {
       // A template can compute a variable's name, which `readsSecrets` cannot see, so the secrets are also withheld here.
-      const variables = Object.assign({}, aggregation, { secrets: undefined });
+      const variables = { actors, actorCount, eventCount, secrets: undefined };
       const render = (field: string, template: string) => fill(field, template, 'text', variables);
       const ownData =
         step.data && Object.entries(step.data).map(([key, value]) => [key, render(`data.${key}`, value)]);
