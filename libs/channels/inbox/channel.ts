@@ -108,6 +108,7 @@ export const inbox: Channel<typeof inboxStep, InboxContent> = {
         actions: step.actions && renderActions(step.actions, render),
       };
     }
+    // This runs for every delivery, and V8 is slow at a spread that is followed by more fields.
     return Object.assign(forAggregation(aggregationOf(event)), { forAggregation });
   },
 };

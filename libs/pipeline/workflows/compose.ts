@@ -65,6 +65,7 @@ export function composeStep(
     <Form, Output>(render: (template: string, format: Form, given: Variables, to: Reader) => Output) =>
     (field: string, template: string, format: Form, more?: Variables) => {
       try {
+        // As in `variablesOf`, a spread would be much slower.
         return render(template, format, more ? Object.assign({}, variables, more) : variables, reader);
       } catch (error) {
         if (!(error instanceof TemplateError)) throw error;

@@ -192,6 +192,7 @@ async function writeLocked(
     const itemEvents = eventsOf(message.delivery);
     if (found.existingItemId !== null) results.set(id, found.existingItemId);
     else if (!feed) results.set(id, 'no_user');
+    // The entry is extended in place, because V8 is slow at copying it with a spread.
     else if (itemEvents) pending.set(id, Object.assign(newEntry, found, { message, feed, itemEvents }));
   }
 
